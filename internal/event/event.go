@@ -1,0 +1,91 @@
+// Package event is an event as the engine sees it: decoded without copying,
+// with JSON objects left as text until a condition asks for them.
+package event
+
+import "github.com/cepd/cepd/schemas"
+
+// Kind is an event's kind, as one bit so that kinds form sets.
+type Kind uint16
+
+// The kinds. Match is made by the engine alone, when it feeds a match back.
+const (
+	SessionStart Kind = 1 << iota
+	Input
+	Plan
+	ToolCall
+	ToolResult
+	Output
+	State
+	Ack
+	SessionEnd
+	Match
+
+	AnyKind = Match<<1 - 1
+)
+
+// KindNames lists the kinds' names in bit order.
+var KindNames = []string{
+	string(schemas.KindSessionStart), string(schemas.KindInput), string(schemas.KindPlan),
+	string(schemas.KindToolCall), string(schemas.KindToolResult), string(schemas.KindOutput),
+	string(schemas.KindState), string(schemas.KindAck), string(schemas.KindSessionEnd), "match",
+}
+
+// Event's strings may point into the record that it was decoded from:
+// whoever keeps one longer than the record clones it.
+type Event struct {
+	ID      string // empty if the agent gave none: see Name
+	Agent   string
+	Session string
+	Kind    Kind
+	Check   bool
+
+	Tool   string
+	CallID string
+	Args   Object
+	Calls  []Call
+
+	Text  string
+	Error string
+	Size  int64
+
+	Role string
+	User Object
+	Env  string
+	Root string
+
+	Tokens int64
+	Cost   float64
+	Attrs  Object
+
+	OwnLabels   []string // as sent; for a result, also its call's
+	ClaimedTime int64    // the agent's own time in Unix nanoseconds, or 0
+	Content     uint64   // hash of all that was sent but the time, however it was spelt
+
+	// The engine fills in the rest.
+
+	Position    uint64
+	Time        int64    // the clock, in Unix nanoseconds
+	Labels      []string // OwnLabels and the tool's
+	TargetArgs  []string // the arguments that name the tool's targets
+	Forbidden   bool     // the role may not use the tool
+	ClaimedRole string   // a role that the agent claimed and may not have
+	Totals      Totals
+}
+
+// Call is a call that a plan intends.
+type Call struct {
+	Tool string
+	Args Object
+}
+
+// Totals are the session's, up to and including an event.
+type Totals struct {
+	Started int64 // Unix nanoseconds
+	Calls   int64
+	Plans   int64
+	Tokens  int64
+	Cost    float64
+}
+
+// Object is the text of a valid JSON object, or empty for an absent one.
+type Object string
