@@ -2,7 +2,11 @@
 // with JSON objects left as text until a condition asks for them.
 package event
 
-import "github.com/cepd/cepd/schemas"
+import (
+	"math/bits"
+
+	"github.com/cepd/cepd/schemas"
+)
 
 // Kind is an event's kind, as one bit so that kinds form sets.
 type Kind uint16
@@ -28,6 +32,26 @@ var KindNames = []string{
 	string(schemas.KindSessionStart), string(schemas.KindInput), string(schemas.KindPlan),
 	string(schemas.KindToolCall), string(schemas.KindToolResult), string(schemas.KindOutput),
 	string(schemas.KindState), string(schemas.KindAck), string(schemas.KindSessionEnd), "match",
+}
+
+// KindNamed returns the kind with that name, or 0.
+func KindNamed(name string) Kind {
+	for i, known := range KindNames {
+		if name == known {
+			return 1 << i
+		}
+	}
+	return 0
+}
+
+// Index is a single kind's place in KindNames.
+func (k Kind) Index() int { return bits.TrailingZeros16(uint16(k)) }
+
+func (k Kind) String() string {
+	if k == 0 {
+		return ""
+	}
+	return KindNames[k.Index()]
 }
 
 // Event's strings may point into the record that it was decoded from:
@@ -65,17 +89,23 @@ type Event struct {
 
 	Position    uint64
 	Time        int64    // the clock, in Unix nanoseconds
-	Labels      []string // OwnLabels and the tool's
-	TargetArgs  []string // the arguments that name the tool's targets
+	Labels      []string // OwnLabels and the tool's; may be shared, so never changed in place
+	TargetArgs  []string // the arguments that name the tool's targets; shared too
 	Forbidden   bool     // the role may not use the tool
 	ClaimedRole string   // a role that the agent claimed and may not have
 	Totals      Totals
 }
 
+// Name is the event's id, or else "@" and its position.
+func (e *Event) Name() string { return e.Ref().Name() }
+
 // Call is a call that a plan intends.
 type Call struct {
-	Tool string
-	Args Object
+	Tool       string
+	Args       Object
+	Labels     []string
+	TargetArgs []string
+	Forbidden  bool
 }
 
 // Totals are the session's, up to and including an event.
@@ -86,6 +116,3 @@ type Totals struct {
 	Tokens  int64
 	Cost    float64
 }
-
-// Object is the text of a valid JSON object, or empty for an absent one.
-type Object string
