@@ -44,27 +44,26 @@ func (a *Archive) Records(ctx context.Context, f Filter) iter.Seq2[Record, error
 		strings.Join(where, " AND ") + " ORDER BY time, log, position"
 
 	return func(yield func(Record, error) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		rows, err := a.conn.Query(withParameters(ctx, parameters), query)
-		if err == nil {
-			// Close reads on to the end unless the query is cancelled first.
-			defer func() { cancel(); _ = rows.Close() }()
-			for err == nil && rows.Next() {
-				var r Record
-				err = rows.Scan(&r.Log, &r.Position, &r.Time, &r.Agent, &r.Session, &r.Status, &r.Raw)
-				if err == nil && !yield(r, nil) {
-					return
-				}
-			}
-			if err == nil {
-				err = rows.Err()
-			}
-		}
-		if err != nil {
+		if err := a.readRecords(ctx, query, parameters, yield); err != nil {
 			yield(Record{}, fmt.Errorf("read the archive: %w", err))
 		}
 	}
+}
+
+func (a *Archive) readRecords(ctx context.Context, query string, parameters map[string]string, yield func(Record, error) bool) error {
+	result, err := a.query(ctx, query, parameters)
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	for result.rows.Next() {
+		var r Record
+		err := result.rows.Scan(&r.Log, &r.Position, &r.Time, &r.Agent, &r.Session, &r.Status, &r.Raw)
+		if err != nil || !yield(r, nil) {
+			return err
+		}
+	}
+	return result.rows.Err()
 }
 
 func timeParameter(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000000000") }

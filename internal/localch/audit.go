@@ -19,7 +19,7 @@ func Audit(ctx context.Context, dataDir string) (dsn string, release func(), err
 		return "", nil, err
 	}
 	if _, err := os.Stat(dir); os.IsNotExist(err) {
-		return "", nil, fmt.Errorf("%s holds no archive: name the daemon's folder with --data, or a ClickHouse server with --clickhouse", dataDir)
+		return "", nil, noArchive(dataDir)
 	}
 	// Audits without a daemon take turns, so that none ends an engine that another is using.
 	turn := flock.New(filepath.Join(dir, "audit.lock"))
@@ -63,4 +63,23 @@ func reach(ctx context.Context, dir string) (string, *Server, error) {
 			return "", nil, fmt.Errorf("a daemon holds %s, but its ClickHouse does not answer: %w", dir, err)
 		}
 	}
+}
+
+// AuditorDSN returns the read-only DSN that answers while the folder's daemon runs.
+func AuditorDSN(dataDir string) (string, error) {
+	a, err := readAccess(filepath.Join(dataDir, folder))
+	if os.IsNotExist(err) {
+		err = noArchive(dataDir)
+	}
+	if err != nil {
+		return "", err
+	}
+	return a.auditorDSN(), nil
+}
+
+func noArchive(dataDir string) error {
+	if !Installed() {
+		return fmt.Errorf("%s holds no archive, and %w", dataDir, ErrNotInstalled)
+	}
+	return fmt.Errorf("%s holds no archive: name the daemon's folder with --data, or a ClickHouse server with --clickhouse", dataDir)
 }
