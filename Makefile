@@ -1,0 +1,61 @@
+# `make demo` needs only Go. `make test` also needs Python 3 and, for the race detector, a C compiler.
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+VENV := .venv
+PYTHON ?= python3
+GOTESTFLAGS ?= -race
+FUZZTIME ?= 30s
+
+.PHONY: build clickhouse demo test test-go test-python lint lint-go lint-python bench chaos fuzz
+
+build:
+	go build -o bin/ ./cmd/...
+
+clickhouse: build
+	bin/cepd clickhouse install
+
+demo: clickhouse
+	go run ./examples/demo -cepd bin/cepd
+
+test: test-go test-python
+
+test-go: clickhouse
+	go test $(GOTESTFLAGS) ./...
+
+test-python: clickhouse $(VENV)/installed
+	cd sdk/python && CEPD_BIN="$(CURDIR)/bin/cepd" ../../$(VENV)/bin/pytest
+
+lint: lint-go lint-python
+
+lint-go: $(GOLANGCI)
+	go vet ./...
+	$(GOLANGCI) run ./...
+	cd bench && ../$(GOLANGCI) run ./...
+
+lint-python: $(VENV)/installed
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	cd sdk/python && ../../$(VENV)/bin/mypy
+
+bench:
+	cd bench && go run . $(BENCHFLAGS)
+
+chaos: clickhouse
+	CEPD_CHAOS=5m go test ./internal/daemon/chaos -run Chaos -v -timeout 20m
+
+# Go fuzzes one target at a time, so each gets FUZZTIME in turn.
+fuzz:
+	@grep -rE --include='*_test.go' --exclude-dir=bench --exclude-dir='.?*' -o '^func Fuzz[A-Za-z0-9_]*' . | \
+	while IFS=': ' read -r file _ target; do \
+		echo "$$target in $${file%/*}"; \
+		go test "$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+$(GOLANGCI):
+	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(VENV)/installed: sdk/python/pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -e 'sdk/python[dev]'
+	touch $@
