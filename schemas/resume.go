@@ -12,9 +12,13 @@ func MissedSubject(agent, session string) string { return sessionSubject("missed
 
 // Resume asks for the commands that a session was sent while its agent was away.
 type Resume struct {
-	ID       string `json:"id"`                 // any text up to MaxNameBytes; the answer repeats it
+	ID       string `json:"id,omitempty"`       // any text up to MaxNameBytes; the answer repeats it
 	After    uint64 `json:"after,omitempty"`    // a cursor; 0 asks for all that is kept
-	Verdicts bool   `json:"verdicts,omitempty"` // also send the verdicts
+	Verdicts bool   `json:"verdicts,omitempty"` // also send the verdicts that ended an ask
+
+	// Handled, sent without an ID, names a command that need not come again. It
+	// gets no answer. A terminate always comes again.
+	Handled string `json:"handled,omitempty"`
 }
 
 // Missed is one page of the answer to a Resume.

@@ -22,6 +22,7 @@ const (
 	OutputStream   = "CEPD_OUT"
 	JournalStream  = "CEPD_JOURNAL"
 	StateBucket    = "CEPD_STATE"
+	handledBucket  = "CEPD_HANDLED"
 	LeaseBucket    = "CEPD_LEASES"
 	SnapshotBucket = "CEPD_SNAPSHOTS"
 )
@@ -35,6 +36,7 @@ const (
 	maxBuckets     = 1024
 	defaultBytes   = 4 << 30
 	outputBytes    = 512 << 20
+	handledBytes   = 64 << 20
 	outputAge      = 7 * 24 * time.Hour
 
 	versionKey  = "cepd.layout"
@@ -65,6 +67,8 @@ type Streams struct {
 	Leases    jetstream.KeyValue // entries expire after LeaseTTL
 	State     jetstream.KeyValue // entries stay
 	Snapshots jetstream.ObjectStore
+
+	handled jetstream.KeyValue // the commands that agents have dealt with
 }
 
 // Ensure creates the streams, or checks the stored ones and brings their sizes,
@@ -107,6 +111,13 @@ func (b *Bus) ensure(ctx context.Context, want Layout) (*Streams, error) {
 	})
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", StateBucket, err)
+	}
+	s.handled, err = b.JS.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{
+		Bucket: handledBucket, Description: "cepd: commands that need not be sent again", Replicas: s.Replicas,
+		TTL: s.Outputs.CachedInfo().Config.MaxAge, MaxBytes: min(s.LogBytes, handledBytes),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("bucket %s: %w", handledBucket, err)
 	}
 	s.Leases, err = b.JS.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{
 		Bucket: LeaseBucket, Description: "cepd: which daemon runs which lane", TTL: LeaseTTL, Replicas: s.Replicas,

@@ -2,7 +2,7 @@ package bus
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -10,15 +10,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cepd/cepd/schemas"
 )
 
 const (
-	pageOutcomes = 256
-	pageBytes    = 256 << 10 // passed only by a page of one outcome
-	pageTimeout  = 10 * time.Second
+	resumeTimeout = 10 * time.Second
 
 	// Each agent has a queue and a worker, so that a flood delays only its sender.
 	resumesPerAgent = 4096
@@ -30,7 +27,7 @@ const (
 // daemons share the work. Agents have no JetStream rights of their own, since a
 // consumer or a direct get delivers wherever its client says.
 func (b *Bus) ServeResumes(ctx context.Context, streams *Streams) error {
-	r := &resumer{bus: b, outputs: streams.Outputs, queues: map[string][]resume{}}
+	r := &resumer{bus: b, streams: streams, queues: map[string][]resume{}}
 	subscription, err := b.Conn.QueueSubscribe(allResumes, "cepd", func(m *nats.Msg) { r.enqueue(ctx, m) })
 	if err != nil {
 		return err
@@ -46,7 +43,7 @@ type resume struct {
 
 type resumer struct {
 	bus     *Bus
-	outputs jetstream.Stream
+	streams *Streams
 
 	mu     sync.Mutex
 	queues map[string][]resume // an agent has an entry while its worker runs
@@ -65,7 +62,7 @@ func (r *resumer) enqueue(ctx context.Context, m *nats.Msg) {
 		r.refuse(request, `a resume is {"id": text of 1 to 256 bytes, "after": cursor, "verdicts": bool}`)
 		return
 	}
-	if request.ID == "" {
+	if request.ID == "" && request.Handled == "" {
 		return // so that an acknowledgement steered here by its reply subject asks for nothing
 	}
 
@@ -94,64 +91,28 @@ func (r *resumer) work(ctx context.Context, agent string) {
 		r.queues[agent] = queue[1:]
 		r.mu.Unlock()
 
-		page, err := r.read(ctx, queue[0])
-		if err == nil {
-			err = r.send(queue[0], page)
-		}
-		if err != nil && ctx.Err() == nil {
-			r.refuse(queue[0], "cannot send the kept outcomes: "+err.Error())
+		if err := r.answer(ctx, queue[0]); err != nil && ctx.Err() == nil {
+			r.refuse(queue[0], err.Error())
 		}
 	}
 }
 
-// page is a schemas.Missed whose outcomes stay as they were stored.
-type page struct {
-	schemas.Missed
-	Outcomes []jsontext.Value `json:"outcomes"`
-}
-
-func (r *resumer) read(ctx context.Context, request resume) (page, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+func (r *resumer) answer(ctx context.Context, request resume) error {
+	ctx, cancel := context.WithTimeout(ctx, resumeTimeout)
 	defer cancel()
-	filters := []string{storedSubject(schemas.ControlSubject(request.agent, request.session))}
-	if request.Verdicts {
-		filters = append(filters, storedSubject(schemas.VerdictSubject(request.agent, request.session)))
-	}
-	p := page{Missed: schemas.Missed{Cursor: request.After}}
-	for size := 0; ; {
-		next, err := r.next(ctx, filters, p.Cursor)
-		if next == nil {
-			return p, err
-		}
-		if size += len(next.Data); len(p.Outcomes) == pageOutcomes || len(p.Outcomes) > 0 && size > pageBytes {
-			p.More = true
-			return p, nil
-		}
-		p.Outcomes, p.Cursor = append(p.Outcomes, next.Data), next.Sequence
-	}
-}
-
-// next returns the first message after the cursor under any of the filters, or nil.
-func (r *resumer) next(ctx context.Context, filters []string, after uint64) (*jetstream.RawStreamMsg, error) {
-	var first *jetstream.RawStreamMsg
-	for _, filter := range filters {
-		m, err := r.outputs.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(filter))
-		switch {
-		case errors.Is(err, jetstream.ErrMsgNotFound):
-		case err != nil:
-			return nil, err
-		case first == nil || m.Sequence < first.Sequence:
-			first = m
+	if request.Handled != "" {
+		if err := r.streams.markHandled(ctx, request); err != nil {
+			return fmt.Errorf("cannot note the command as handled: %w", err)
 		}
 	}
-	if first != nil && len(filters) > 1 {
-		// A command stored between the two reads may lie before the verdict found.
-		m, err := r.next(ctx, filters[:1], after)
-		if err != nil || m != nil && m.Sequence < first.Sequence {
-			return m, err
-		}
+	if request.ID == "" {
+		return nil
 	}
-	return first, nil
+	p, err := r.streams.missed(ctx, request)
+	if err != nil {
+		return fmt.Errorf("cannot read the kept outcomes: %w", err)
+	}
+	return r.send(request, p)
 }
 
 func (r *resumer) refuse(request resume, cause string) {
@@ -160,7 +121,7 @@ func (r *resumer) refuse(request resume, cause string) {
 
 func (r *resumer) send(request resume, p page) error {
 	p.ID = request.ID
-	data, err := json.Marshal(p)
+	data, err := json.Marshal(p, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}

@@ -83,6 +83,9 @@ type Store struct {
 // Open returns the store at path, which need not exist yet.
 func Open(path string) *Store { return &Store{path: path} }
 
+// Path returns where the file is.
+func (s *Store) Path() string { return s.path }
+
 // List returns the credentials, oldest first.
 func (s *Store) List() ([]Credential, error) {
 	data, err := os.ReadFile(s.path)
@@ -128,19 +131,27 @@ func NewToken() (id, token string) {
 	return id, id + "." + rand.Text()
 }
 
-// ErrNoMatch says that Revoke found nothing to remove.
-var ErrNoMatch = errors.New("no such credential")
-
-// Revoke removes the credentials that match, and returns them.
-func (s *Store) Revoke(match func(Credential) bool) (revoked []Credential, err error) {
+// Revoke removes the credential with that id or token, or else all of that name.
+func (s *Store) Revoke(which string) (revoked []Credential, err error) {
 	err = s.update(func(all []Credential) ([]Credential, error) {
+		id, _, _ := strings.Cut(which, ".")
+		match := func(c Credential) bool { return c.ID == id }
+		if !slices.ContainsFunc(all, match) {
+			match = func(c Credential) bool { return c.Name == which }
+		}
 		revoked = slices.DeleteFunc(slices.Clone(all), func(c Credential) bool { return !match(c) })
-		if len(revoked) == 0 {
-			return nil, ErrNoMatch
+		switch {
+		case len(revoked) == 0:
+			return nil, fmt.Errorf("%s has no credential with that id or name", s.path)
+		case slices.ContainsFunc(revoked, func(c Credential) bool { return c.Kind != revoked[0].Kind }):
+			return nil, fmt.Errorf("%q has credentials of several kinds: revoke them by id", which)
 		}
 		return slices.DeleteFunc(all, match), nil
 	})
-	return revoked, err
+	if err != nil {
+		return nil, err
+	}
+	return revoked, nil
 }
 
 func (s *Store) update(change func([]Credential) ([]Credential, error)) error {

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/cepd/cepd/internal/bus"
+	"github.com/cepd/cepd/internal/creds"
+	"github.com/cepd/cepd/internal/table"
+)
+
+func init() {
+	register("creds", "Issue, list and revoke the tokens of agents and operators.", groupOperate, &credsCommand{})
+}
+
+type credsCommand struct {
+	Data            string `default:"./cepd-data" type:"path" placeholder:"DIR" help:"The daemon's data folder (default: ${default})."`
+	CredentialsFile string `type:"path" placeholder:"FILE" help:"The file of credentials (default: credentials.json in the data folder)."`
+
+	Agent      credsIssue      `cmd:"" help:"Print a new token with which an agent acts as itself only."`
+	Operator   credsIssue      `cmd:"" help:"Print a new token for a person who approves, releases and changes patterns."`
+	Daemon     credsIssue      `cmd:"" help:"Print a new token for 'cepd serve --nats', with all rights to the streams."`
+	List       credsList       `cmd:"" help:"List the credentials, without their secrets."`
+	Revoke     credsRevoke     `cmd:"" help:"Revoke one token by its id, or all of a name."`
+	NATSConfig credsNATSConfig `cmd:"" name:"nats-config" help:"Print the accounts and users for an external NATS server."`
+}
+
+func (c *credsCommand) store() *creds.Store {
+	return bus.Flags{CredentialsFile: c.CredentialsFile}.Store(c.Data)
+}
+
+// Issuing a token has no effect on an external server until its operator acts.
+const externalReminder = "With an external NATS server, save 'cepd creds nats-config' again and reload that server."
+
+type credsIssue struct {
+	Name string `arg:"" help:"The name that its events or decisions carry."`
+}
+
+func (c *credsIssue) Run(parent *credsCommand, parsed *kong.Context) error {
+	kind := creds.Kind(parsed.Selected().Name)
+	store := parent.store()
+	token, err := store.Issue(creds.Identity{Kind: kind, Name: c.Name})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Added %s %q to %s.\nSet CEPD_TOKEN to this token, which is shown only now.\n%s\n", kind, c.Name, store.Path(), externalReminder)
+	_, err = fmt.Println(token)
+	return err
+}
+
+type credsList struct {
+	Format table.Format `default:"table" enum:"table,json,tsv,csv" help:"One of ${enum}."`
+}
+
+func (c *credsList) Run(parent *credsCommand) error {
+	all, err := parent.store().List()
+	if err != nil {
+		return err
+	}
+	out := table.New(os.Stdout, c.Format, "id", "kind", "name", "created")
+	for _, credential := range all {
+		if err := out.Row(credential.ID, string(credential.Kind), credential.Name, credential.Created); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+type credsRevoke struct {
+	Which string `arg:"" name:"id-or-name" help:"An id from 'cepd creds list', a name, or the token itself."`
+}
+
+func (c *credsRevoke) Run(parent *credsCommand) error {
+	revoked, err := parent.store().Revoke(c.Which)
+	if err != nil {
+		return err
+	}
+	for _, credential := range revoked {
+		fmt.Printf("Revoked %s of %s %q.\n", credential.ID, credential.Kind, credential.Name)
+	}
+	fmt.Fprintln(os.Stderr, externalReminder)
+	return nil
+}
+
+type credsNATSConfig struct{}
+
+func (credsNATSConfig) Run(parent *credsCommand) error {
+	all, err := parent.store().List()
+	if err != nil {
+		return err
+	}
+	// A NATS server with no users at all admits everyone.
+	if !slices.ContainsFunc(all, func(c creds.Credential) bool { return c.Kind == creds.Daemon }) {
+		return errors.New("the daemon needs a token to connect with: run 'cepd creds daemon NAME' first")
+	}
+	_, err = fmt.Print(bus.ServerConfig(all))
+	return err
+}
