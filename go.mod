@@ -30,6 +30,8 @@ require (
 	mvdan.cc/sh/v3 v3.14.1
 )
 
+require github.com/creack/pty v1.1.24 // indirect
+
 require (
 	cel.dev/expr v0.25.1 // indirect
 	github.com/ClickHouse/ch-go v0.75.0 // indirect
