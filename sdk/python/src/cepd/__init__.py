@@ -1,0 +1,24 @@
+"""Keep a Python agent in bounds with the cepd rule engine."""
+
+from ._client import Client
+from ._errors import CepdError, Redirected, Refused, Terminated
+from ._prompt import Layer, Prompt
+from ._session import Session
+from ._wire import Action, Call, EventFields, Kind, Outcome, Usage
+
+__all__ = [
+    "Action",
+    "Call",
+    "CepdError",
+    "Client",
+    "EventFields",
+    "Kind",
+    "Layer",
+    "Outcome",
+    "Prompt",
+    "Redirected",
+    "Refused",
+    "Session",
+    "Terminated",
+    "Usage",
+]
