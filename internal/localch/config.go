@@ -96,16 +96,18 @@ const configXML = `<clickhouse>
 `
 
 // chDB runs its own query as the user default, who must have an empty password.
+// That query holds the one session allowed, so nobody else can log in under the name.
 const usersXML = `<clickhouse>
   <profiles>
     <default/>
+    <engine><max_sessions_for_user>1</max_sessions_for_user></engine>
     <auditor><readonly>2</readonly></auditor>
   </profiles>
   <users>
     <default>
       <password></password>
-      <profile>default</profile>
-      <networks><ip>::/0</ip></networks>
+      <profile>engine</profile>
+      <networks><ip>127.0.0.1</ip></networks>
       <grants>
         <query>GRANT SYSTEM LISTEN ON *.*</query>
         <query>GRANT SELECT ON system.numbers</query>

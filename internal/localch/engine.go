@@ -6,8 +6,11 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"time"
 
+	"github.com/creack/pty"
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 )
 
 // engineArgument makes a program that imports this package become the engine.
@@ -31,10 +34,31 @@ type queryResult struct {
 func runEngine(library string, arguments []string) error {
 	// The parent holds the other end of standard input, so this ends however the
 	// parent does. Nothing needs saving: ClickHouse commits each part atomically.
+	parent, err := unix.Dup(0)
+	if err != nil {
+		return err
+	}
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		if self, err := os.FindProcess(os.Getpid()); err == nil {
-			_ = self.Kill()
+		_, _ = io.Copy(io.Discard, os.NewFile(uintptr(parent), "parent"))
+		_ = unix.Kill(os.Getpid(), unix.SIGKILL)
+	}()
+
+	// Unless it is interactive, on a terminal, this release aborts when a client sends
+	// a wrong password or a stray packet: github.com/ClickHouse/ClickHouse/issues/115666.
+	keyboard, terminal, err := pty.Open()
+	if err == nil {
+		err = unix.Dup2(int(terminal.Fd()), 0)
+	}
+	if err != nil {
+		return fmt.Errorf("open a pseudo-terminal: %w", err)
+	}
+	defer func() { _, _ = keyboard.Close(), terminal.Close() }()
+	arguments = append(arguments, "--interactive", "--progress=off", "--progress-table=off", "--echo=0",
+		"--disable_suggestion", "--history_file="+os.DevNull)
+	// If its query fails, it shows a prompt, discarding earlier keys. Ctrl-D ends it there.
+	go func() {
+		for range time.Tick(time.Second / 4) {
+			_, _ = keyboard.WriteString("\x04")
 		}
 	}()
 

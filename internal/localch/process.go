@@ -42,7 +42,7 @@ func startProcess(ctx context.Context, dir string, a access) (*process, error) {
 	// In its own group, Ctrl-C reaches only the daemon, which still has rows to write.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var output tail
-	command.Stdout, command.Stderr = &output, &output
+	command.Stderr = &output
 	if _, err := command.StdinPipe(); err != nil { // closed by Wait, or by this process's end
 		return nil, err
 	}
