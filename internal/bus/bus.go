@@ -101,7 +101,7 @@ func (b *Bus) Dial(name string, options ...nats.Option) (*nats.Conn, error) {
 	}
 	if b.embedded != nil {
 		flags = dial.Flags{Token: b.embedded.token}
-		base = append(base, nats.InProcessServer(b.embedded.server))
+		base = append(base, nats.InProcessServer(b.embedded))
 	} else {
 		// A server that hangs must be left for another within a few seconds.
 		base = append(base, nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(2), nats.Timeout(3*time.Second))
@@ -118,7 +118,7 @@ func (b *Bus) URL() string {
 	if b.embedded == nil {
 		return dial.Redact(b.flags.NATS)
 	}
-	return b.embedded.server.ClientURL()
+	return b.embedded.server.Load().ClientURL()
 }
 
 // Close closes the connection, and stops the embedded server.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cepd/cepd/internal/bus"
 	"github.com/cepd/cepd/internal/bus/dial"
+	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -52,4 +53,21 @@ func TestPlainClientSendsEventsAndSeesOutcomes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRestartKeepsThePortTheLogAndTheConnection(t *testing.T) {
+	r := embedded(t)
+	url := r.URL()
+	r.send(r.client(""), "a", "s", "before")
+	r.decide(command("c", "a", "s"))
+	check(t, r.RestartEmbedded())
+	check(t, r.EmbeddedHealth())
+	cepdtest.Eventually(t, "the daemon reconnects", func() bool { return r.Conn.Stats().Reconnects > 0 && r.Conn.Flush() == nil })
+	conn := r.client("")
+	if sequence := r.send(conn, "a", "s", "after"); sequence != 2 || r.URL() != url || ids(resume(t, conn, "a", "s", schemas.Resume{})) != "c" {
+		t.Errorf("stored at %d, on %s", sequence, r.URL())
+	}
+	r.Close()
+	wantError(t, r.EmbeddedHealth(), "stopped")
+	wantError(t, r.RestartEmbedded(), "closed")
 }

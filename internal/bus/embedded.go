@@ -8,14 +8,15 @@ import (
 	"math"
 	"net"
 	"path/filepath"
-	"regexp"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 
-	"github.com/cepd/cepd/internal/bus/dial"
 	"github.com/cepd/cepd/internal/creds"
 )
 
@@ -24,70 +25,139 @@ var ErrDataInUse = errors.New("another cepd is using the data folder")
 
 // embedded is a NATS server in this process.
 type embedded struct {
-	server *server.Server
-	token  string
-	lock   *flock.Flock
-	stop   context.CancelFunc
+	flags   Flags
+	dataDir string
+	listen  bool // open a port
+	token   string
+	lock    *flock.Flock
+	log     *slog.Logger
+
+	server atomic.Pointer[server.Server]
+
+	mu      sync.Mutex // held while starting and stopping
+	stopped context.CancelFunc
+	closed  bool
 }
 
-// startEmbedded opens no port unless listen is set.
 func startEmbedded(flags Flags, dataDir string, listen bool, log *slog.Logger) (*embedded, error) {
-	options, err := flags.serverOptions(dataDir, listen)
-	if err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dataDir, "nats.lock"))
-	if locked, err := lock.TryLock(); err != nil {
+	e := &embedded{flags: flags, dataDir: dataDir, listen: listen, lock: flock.New(filepath.Join(dataDir, "nats.lock")), log: log}
+	_, e.token = creds.NewToken()
+	if locked, err := e.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, fmt.Errorf("%w %s", ErrDataInUse, dataDir)
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	e := &embedded{lock: lock, stop: stop}
-	_, e.token = creds.NewToken()
-	if err := e.run(ctx, flags, dataDir, options, log); err != nil {
+	if err := e.restart(); err != nil {
 		e.close()
-		return nil, fmt.Errorf("embedded NATS server: %w", err)
+		return nil, err
 	}
 	return e, nil
 }
 
-func (e *embedded) run(ctx context.Context, flags Flags, dataDir string, options *server.Options, log *slog.Logger) (err error) {
-	if options.JetStreamKey, err = encryptionKey(flags.EncryptionKeyFile, dataDir); err != nil {
+func (e *embedded) restart() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nats.ErrConnectionClosed
+	}
+	e.stop()
+	if err := e.start(); err != nil {
+		e.stop()
+		return fmt.Errorf("embedded NATS server: %w", err)
+	}
+	return nil
+}
+
+func (e *embedded) start() error {
+	options, err := e.flags.serverOptions(e.dataDir, e.listen)
+	if err != nil {
+		return err
+	}
+	if options.JetStreamKey, err = encryptionKey(e.flags.EncryptionKeyFile, e.dataDir); err != nil {
 		return err
 	}
 	auth := &authenticator{
-		store: flags.Store(dataDir), anonymous: flags.admitsAnonymous(flags.NATSListen),
-		ownToken: e.token, log: log, tokens: map[uint64]string{},
+		store: e.flags.Store(e.dataDir), anonymous: e.flags.admitsAnonymous(e.flags.NATSListen),
+		ownToken: e.token, log: e.log, tokens: map[uint64]string{},
 	}
 	options.CustomClientAuthentication = auth
-	if e.server, err = server.NewServer(options); err != nil {
+	s, err := server.NewServer(options)
+	if err != nil {
 		return err
 	}
-	auth.server = e.server
-	logger := &serverLog{log: log.With("component", "nats"), fatal: make(chan error, 1)}
-	e.server.SetLogger(logger, false, false)
-	// Start returns once the streams are recovered and the port is open, or has failed.
-	e.server.Start()
+	auth.server = s
+	logger := &serverLog{log: e.log.With("component", "nats"), fatal: make(chan error, 1)}
+	s.SetLogger(logger, false, false)
+	s.Start() // returns once the streams are recovered and the port is open, or has failed
+	e.server.Store(s)
 	select {
 	case err := <-logger.fatal:
 		return err
 	default:
 	}
-	if !e.server.ReadyForConnections(time.Minute) {
+	if !s.ReadyForConnections(time.Minute) {
 		return errors.New("not ready after a minute")
 	}
-	go auth.dropRevoked(ctx)
+	if address, ok := s.Addr().(*net.TCPAddr); ok {
+		// Keep a port that was chosen freely over a restart.
+		e.flags.NATSListen = net.JoinHostPort(options.Host, strconv.Itoa(address.Port))
+	}
+	var running context.Context
+	running, e.stopped = context.WithCancel(context.Background())
+	go auth.dropRevoked(running)
 	return nil
 }
 
-func (e *embedded) close() {
-	e.stop()
-	if e.server != nil {
-		e.server.Shutdown()
-		e.server.WaitForShutdown()
+// InProcessConn implements nats.InProcessConnProvider, over restarts.
+func (e *embedded) InProcessConn() (net.Conn, error) {
+	s := e.server.Load()
+	if !s.Running() {
+		return nil, server.ErrServerNotRunning
 	}
+	return s.InProcessConn()
+}
+
+func (e *embedded) stop() {
+	if e.stopped != nil {
+		e.stopped()
+	}
+	if s := e.server.Load(); s != nil {
+		s.Shutdown()
+		s.WaitForShutdown()
+	}
+}
+
+func (e *embedded) close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.closed = true
+	e.stop()
 	_ = e.lock.Unlock()
+}
+
+// RestartEmbedded starts the embedded server afresh on the same port, which is
+// how JetStream gets over a failed write. Connections come back by themselves.
+func (b *Bus) RestartEmbedded() error {
+	if b.embedded == nil {
+		return errors.New("the NATS server is not embedded")
+	}
+	return b.embedded.restart()
+}
+
+// EmbeddedHealth says what is wrong with the embedded server or a stream on it,
+// if there is such a server.
+func (b *Bus) EmbeddedHealth() error {
+	if b.embedded == nil {
+		return nil
+	}
+	s := b.embedded.server.Load()
+	if !s.Running() || !s.JetStreamEnabled() {
+		return errors.New("the embedded server's JetStream has stopped")
+	}
+	if status := s.Healthz(&server.HealthzOptions{}); status.Error != "" {
+		return errors.New(status.Error)
+	}
+	return nil
 }
 
 func (f Flags) serverOptions(dataDir string, listen bool) (*server.Options, error) {
@@ -126,30 +196,3 @@ func (f Flags) serverOptions(dataDir string, listen bool) (*server.Options, erro
 
 // syncInterval bounds what a power cut loses without --sync-always.
 const syncInterval = 10 * time.Second
-
-// serverLog passes the server's messages on to slog.
-type serverLog struct {
-	log   *slog.Logger
-	fatal chan error
-}
-
-func (l *serverLog) Tracef(string, ...any)           {}
-func (l *serverLog) Debugf(string, ...any)           {}
-func (l *serverLog) Noticef(format string, v ...any) { l.write(slog.LevelDebug, format, v) }
-func (l *serverLog) Warnf(format string, v ...any)   { l.write(slog.LevelWarn, format, v) }
-func (l *serverLog) Errorf(format string, v ...any)  { l.write(slog.LevelError, format, v) }
-
-func (l *serverLog) Fatalf(format string, v ...any) {
-	l.write(slog.LevelError, format, v)
-	select {
-	case l.fatal <- fmt.Errorf(format, v...):
-	default:
-	}
-}
-
-// A parser error quotes the client's bytes, which may be its credentials.
-var tokenSecret = regexp.MustCompile(`(` + dial.TokenPrefix + `[a-z0-9]+\.)[A-Z0-9]+`)
-
-func (l *serverLog) write(level slog.Level, format string, v []any) {
-	l.log.Log(context.Background(), level, tokenSecret.ReplaceAllString(fmt.Sprintf(format, v...), "$1***"))
-}

@@ -1,15 +1,12 @@
 package bus_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -17,12 +14,13 @@ import (
 
 	"github.com/cepd/cepd/internal/bus"
 	"github.com/cepd/cepd/internal/bus/dial"
+	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/internal/creds"
 	"github.com/cepd/cepd/internal/engine"
 	"github.com/cepd/cepd/schemas"
 )
 
-const patience = 60 * time.Second
+const patience = cepdtest.Patience
 
 // rig is the daemon's side of a bus, with no engine behind it.
 type rig struct {
@@ -31,25 +29,8 @@ type rig struct {
 	streams *bus.Streams
 	dir     string
 	store   *creds.Store
-	logged  *logBuffer
+	logged  *cepdtest.Output
 	tokens  map[string]string // by name
-}
-
-type logBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (b *logBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *logBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }
 
 func must[T any](value T, err error) T {
@@ -72,18 +53,9 @@ func deadline(t *testing.T) context.Context {
 	return ctx
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > patience {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
-}
-
 // newRig issues tokens for the agents alice and bob, the operator olga and a daemon.
 func newRig(t *testing.T) *rig {
-	r := &rig{t: t, dir: filepath.Join(t.TempDir(), "data"), logged: &logBuffer{}, tokens: map[string]string{}}
+	r := &rig{t: t, dir: filepath.Join(t.TempDir(), "data"), logged: &cepdtest.Output{}, tokens: map[string]string{}}
 	r.store = bus.Flags{}.Store(r.dir)
 	for name, kind := range map[string]creds.Kind{"alice": creds.Agent, "bob": creds.Agent, "olga": creds.Operator, "daemon": creds.Daemon} {
 		r.tokens[name] = must(r.store.Issue(creds.Identity{Kind: kind, Name: name}))
