@@ -30,7 +30,10 @@ require (
 	mvdan.cc/sh/v3 v3.14.1
 )
 
-require github.com/creack/pty v1.1.24 // indirect
+require (
+	github.com/creack/pty v1.1.24 // indirect
+	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
+)
 
 require (
 	cel.dev/expr v0.25.1 // indirect
