@@ -48,6 +48,7 @@ linters:
             - github.com/cepd/cepd/client
             - github.com/cepd/cepd/internal/bus/dial
             - github.com/cepd/cepd/internal/eventjson
+            - github.com/cepd/cepd/internal/prompt/fetch
         foundations:
           list-mode: lax
           files: ["${base-path}/internal/{event,expr,inspect,rule,state}/**", "!$test"]
