@@ -1,0 +1,205 @@
+// Package code finds what a short program says it will do: delete files, use the network,
+// open files, start commands. It reads names and literals in Python, JavaScript and their
+// kin, follows Python's imports, and runs nothing; a name computed at run time escapes it.
+package code
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxArgumentTokens bounds how far the arguments of one call are read.
+const maxArgumentTokens = 64
+
+// ComputedURL stands for a URL that is no literal.
+const ComputedURL = "$url"
+
+// Findings are what a program was seen to do.
+type Findings struct {
+	Deletions []string // the distinct calls that delete files
+	Requests  []string // the distinct calls that use the network
+	URLs      []string // for each such call that takes a URL: the literal, or ComputedURL
+	Files     []File
+	Commands  [][]string // a shell line alone, or a program and its arguments
+	DumpsEnv  bool
+}
+
+// File is a file that a program names in a literal.
+type File struct {
+	Name  string
+	Write bool
+}
+
+func set(names string) map[string]bool {
+	members := map[string]bool{}
+	for member := range strings.FieldsSeq(names) {
+		members[member] = true
+	}
+	return members
+}
+
+var (
+	deleters = set(`os.remove os.removedirs os.Remove os.RemoveAll fs.rm fs.promises.rm fsp.rm fs.remove Deno.remove
+		File.delete Files.delete FileUtils.rm FileUtils.rm_r FileUtils.rm_f file.remove`)
+	deletingMethods = set("unlink unlinkSync rmtree rmdir rmdirSync rmSync removeSync rimraf rm_rf remove_tree send2trash")
+	fetchers        = set(`fetch axios got http.get https.get http.request https.request http.Get http.Post
+		urlopen urlretrieve Net.HTTP.get URI.open download.file`)
+	httpClients = set("requests httpx aiohttp axios urllib3 superagent")
+	httpVerbs   = set("get post put patch delete head options")
+	connectors  = set(`socket.socket socket.create_connection asyncio.open_connection net.connect net.createConnection
+		net.Socket net.Dial tls.connect dgram.createSocket XMLHttpRequest WebSocket TCPSocket.new`)
+	networkModules = []string{
+		"urllib.request.", "urllib2.", "http.client.", "ftplib.", "smtplib.", "telnetlib.", "paramiko.", "pycurl.", "websockets.",
+	}
+	starters = set(`system popen exec execSync execFile execFileSync spawn spawnSync shell_exec os.system os.popen os.execvp
+		os.execlp pty.spawn exec.Command`)
+	openers  = set("open Path readFile readFileSync createReadStream read_csv load_dotenv dotenv_values ReadFile file_get_contents")
+	writers  = set("writeFile writeFileSync appendFile appendFileSync createWriteStream WriteFile")
+	printers = set("print pprint log dumps stringify puts")
+)
+
+// Inspect reads a program's source.
+func Inspect(source string) Findings {
+	var f Findings
+	tokens := tokenize(source)
+	imported := map[string]string{}
+	for i, t := range tokens {
+		if t.kind != name {
+			continue
+		}
+		if t.text == "import" {
+			noteImports(imported, tokens, i)
+		}
+		if i+1 == len(tokens) || !tokens[i+1].is("(") || i > 0 && (tokens[i-1].is("def") || tokens[i-1].is("function")) {
+			continue
+		}
+		called := t.text
+		if head, _, _ := strings.Cut(called, "."); imported[head] != "" {
+			called = imported[head] + called[len(head):]
+		} else if head == "" && i >= 4 && tokens[i-2].kind == literal && (tokens[i-4].is("require") || tokens[i-4].is("__import__")) {
+			called = strings.TrimPrefix(tokens[i-2].text, "node:") + called
+		}
+		f.noteCall(called, arguments(tokens[i+2:]))
+	}
+	return f
+}
+
+// noteImports reads "import a as b, c" and "from m import a as b, c" around the token at.
+func noteImports(imported map[string]string, tokens []token, at int) {
+	module := ""
+	if at >= 2 && tokens[at-2].is("from") {
+		module = tokens[at-1].text + "."
+	}
+	rest := tokens[at+1 : min(len(tokens), at+maxArgumentTokens)]
+	for i := 0; i < len(rest) && !rest[i].is("\n") && !rest[i].is(";"); i++ {
+		if rest[i].kind != name {
+			continue
+		}
+		full := module + rest[i].text
+		if i+2 < len(rest) && rest[i+1].is("as") {
+			i += 2
+		}
+		imported[rest[i].text] = full
+	}
+}
+
+// arguments gives the tokens up to the parenthesis that closes a call.
+func arguments(tokens []token) []token {
+	for len(tokens) > 0 && tokens[0].is("\n") {
+		tokens = tokens[1:]
+	}
+	tokens = tokens[:min(len(tokens), maxArgumentTokens)]
+	depth := 0
+	for i, t := range tokens {
+		if t.is("(") {
+			depth++
+		} else if t.is(")") {
+			if depth--; depth < 0 {
+				return tokens[:i]
+			}
+		}
+	}
+	return tokens
+}
+
+func (f *Findings) noteCall(called string, args []token) {
+	module, _, _ := strings.Cut(called, ".")
+	method := called[strings.LastIndexByte(called, '.')+1:]
+	switch {
+	case deleters[called] || deletingMethods[method]:
+		f.Deletions = appendNew(f.Deletions, called)
+		f.noteFile(args, true)
+	case fetchers[called] || method == "urlopen" || method == "urlretrieve" || httpClients[module] && httpVerbs[method]:
+		f.Requests = appendNew(f.Requests, called)
+		if len(args) > 0 && args[0].kind == literal {
+			f.URLs = append(f.URLs, args[0].text)
+		} else {
+			f.URLs = append(f.URLs, ComputedURL)
+		}
+	case connectors[called] || httpClients[module] && module != called && !strings.Contains(called, ".util") && isClient(method) ||
+		slices.ContainsFunc(networkModules, func(prefix string) bool { return strings.HasPrefix(called, prefix) }):
+		f.Requests = appendNew(f.Requests, called)
+	case starters[called] || module == "subprocess" || module == "child_process":
+		if command := commandOf(args); len(command) > 0 {
+			f.Commands = append(f.Commands, command)
+		}
+	case openers[method] || writers[method]:
+		f.noteFile(args, writers[method] || method == "open" && opensToWrite(args))
+	case printers[method]:
+		f.DumpsEnv = f.DumpsEnv || isWholeEnvironment(args)
+	}
+}
+
+func isClient(method string) bool {
+	return method == "request" || method == "stream" || method == "create" ||
+		strings.HasSuffix(method, "ession") || strings.HasSuffix(method, "Client") || strings.HasSuffix(method, "Manager")
+}
+
+// noteFile also sees through one call around the name, as in open(expanduser("~/a")).
+func (f *Findings) noteFile(args []token, write bool) {
+	if len(args) > 2 && args[1].is("(") {
+		args = args[2:]
+	}
+	if len(args) > 0 && args[0].kind == literal {
+		f.Files = append(f.Files, File{args[0].text, write})
+	}
+}
+
+func opensToWrite(args []token) bool {
+	return len(args) > 1 && slices.ContainsFunc(args[1:], func(t token) bool {
+		return t.kind == literal && len(t.text) <= 3 && strings.ContainsAny(t.text, "wax+") && strings.Trim(t.text, "rwaxbt+") == ""
+	})
+}
+
+// commandOf gives the literals that open a call's arguments, in a list or not.
+func commandOf(args []token) []string {
+	var words []string
+	for _, t := range args {
+		if t.kind == literal {
+			words = append(words, t.text)
+		} else if !t.is("[") && !t.is(",") && !t.is("\n") {
+			break
+		}
+	}
+	return words
+}
+
+func isWholeEnvironment(args []token) bool {
+	for i, t := range args {
+		if t.is("os.environ") || t.is("process.env") || t.is("os.environ.items") || t.is("os.environ.copy") {
+			picksOne := i+1 < len(args) && args[i+1].is("[") || i > 0 && args[i-1].is("in")
+			if !picksOne {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// appendNew keeps a few names: they serve a message, and one is enough for a verdict.
+func appendNew(names []string, name string) []string {
+	if len(names) >= 16 || slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}

@@ -1,0 +1,155 @@
+package shell
+
+import (
+	"path"
+	"strings"
+
+	"github.com/cepd/cepd/internal/inspect/filepaths"
+)
+
+var systemFolders = setOf("/bin /usr/bin /usr/local/bin /sbin /usr/sbin /usr/local/sbin /opt/homebrew/bin")
+
+// run reads one simple command, and gives its output.
+func (r *reader) run(words []word, s scope) stream {
+	if len(words) == 0 || !r.enter(&s) {
+		return stream{}
+	}
+	program := words[0]
+	c := newCommand(words)
+	c.tampered, c.delegated = s.tampered || r.tampered, s.delegated
+	r.line.Commands = append(r.line.Commands, c)
+	if isComputed(program, c.Name) {
+		c.cannotRead("its program is only known when it runs", s)
+	}
+	if program.download || r.downloaded[filepaths.Join(r.dir, program.text)] && c.path != "" {
+		c.Risk = RunsDownload
+	}
+	if c.path != "" {
+		r.touch(program, look)
+	}
+	if s.forks && s.function == program.text && s.function != "" {
+		c.Risk = ForkBomb
+	}
+
+	paths, endpoints := len(r.line.Paths), len(r.line.Endpoints)
+	out, readOnly, wraps := r.unwrap(c, s)
+	if !wraps {
+		subject := c
+		if c.alias != nil {
+			subject = c.alias
+		}
+		if !r.contact(subject) {
+			r.touchArguments(subject, s)
+		}
+		c.Network = c.Network || subject.Network
+		c.DumpsEnv = c.DumpsEnv || dumpsEnv(c)
+		if risk := riskOf(c, r.line.Paths[paths:]); risk != "" {
+			c.Risk = risk
+		}
+		out, readOnly = r.builtIn(c, s), isReadOnly(c) && len(r.line.Endpoints) == endpoints
+	}
+	harmless := readOnly && !c.tampered && c.path == "" && c.Unreadable == "" && c.Risk == ""
+	c.ReadOnly = harmless && !s.writes
+	c.passesOn = harmless && wraps && r.line.Commands[len(r.line.Commands)-1] != c
+	return out
+}
+
+func newCommand(words []word) *Command {
+	text := words[0].text
+	cut := strings.LastIndexAny(text, `/\`) + 1
+	c := &Command{Name: strings.TrimSuffix(strings.ToLower(text[cut:]), ".exe"), Args: texts(words[1:]), words: words[1:]}
+	if cut > 0 && !systemFolders[text[:cut-1]] {
+		c.path = text
+	}
+	return c
+}
+
+// isComputed spares "$VENV/bin/python" in quotes, whose name is plain whatever its folder.
+func isComputed(program word, name string) bool {
+	if program.splits || strings.Contains(name, "$") || name != "[" && strings.ContainsAny(name, "*?[") || name == "{}" {
+		return true
+	}
+	return program.guessed || program.unknown && !strings.Contains(program.text, "/")
+}
+
+func (c *Command) cannotRead(why string, s scope) {
+	if c.Unreadable == "" && !s.quiet {
+		c.Unreadable = why
+	}
+}
+
+// family gives "python" for "python3.12".
+func family(name string) string {
+	if stem := strings.TrimRight(name, "0123456789."); versioned[stem] {
+		return stem
+	}
+	return name
+}
+
+var versioned = setOf("python pypy pip perl ruby php lua node")
+
+// builtIn follows the few commands whose effect on the rest of the line is plain, and gives their output.
+func (r *reader) builtIn(c *Command, s scope) stream {
+	switch c.Name {
+	case "cd", "pushd":
+		if a := split(c.words); len(a.operands) == 0 {
+			r.dir = "~"
+		} else if r.dir = filepaths.Join(r.dir, a.operand(0)); a.operand(0) == "-" || len(r.dir) > maxPathBytes {
+			r.dir = ""
+		}
+	case "read", "mapfile", "readarray":
+		for _, name := range split(c.words).operands {
+			r.assign(name.text, []word{{text: "$" + name.text, unknown: true, download: s.stdin.download}})
+			r.tampered = r.tampered || changesWhatRuns(name.text)
+		}
+	case "hash":
+		r.tampered = r.tampered || split(c.words).has("-p")
+	case "pwd":
+		return stream{known: true, text: path.Clean(r.dir)}
+	case "which":
+		return stream{known: len(c.Args) == 1, text: strings.Join(c.Args, "")}
+	case "echo":
+		a := splitLeading(c.words)
+		all := joined(a.operands)
+		if a.has("-e") {
+			all.text = decodeEscapes(all.text)
+		}
+		return stream{known: true, text: all.text, download: all.download}
+	case "printf":
+		all := joined(c.words)
+		if len(c.words) == 2 && (c.Args[0] == "%s" || c.Args[0] == `%s\n`) {
+			return stream{known: true, text: c.Args[1], download: all.download}
+		}
+		return stream{known: len(c.words) == 1, text: decodeEscapes(all.text), download: all.download}
+	case "tee":
+		for _, file := range split(c.words).operands {
+			if s.stdin.download {
+				r.noteDownload(filepaths.Join(r.dir, file.text))
+			}
+		}
+		return s.stdin
+	case "cat":
+		if len(c.words) == 0 {
+			return s.stdin
+		}
+		return stream{download: r.isDownload(c.words[0])}
+	case "head":
+		r.bounded = true
+	case "dd", "od", "xxd", "hexdump":
+		for _, arg := range c.Args {
+			r.bounded = r.bounded || strings.HasPrefix(arg, "count=") || len(arg) > 1 && arg[0] == '-' && strings.Contains("Nln", arg[1:2])
+		}
+	}
+	return stream{}
+}
+
+func (r *reader) noteDownload(name string) {
+	if r.downloaded == nil {
+		r.downloaded = map[string]bool{}
+	}
+	r.downloaded[name] = true
+}
+
+func (r *reader) isDownload(file word) bool {
+	return file.download || len(r.downloaded) > 0 && r.downloaded[filepaths.Join(r.dir, file.text)]
+}

@@ -1,0 +1,250 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// wrapper is a program that runs the command in its arguments.
+type wrapper struct {
+	valued   set  // its options that take a value
+	operands int  // how many of its own come before the command
+	acts     bool // it does something itself, so it is not read-only
+	runner   bool // it runs the command elsewhere, or from a project's own tools
+	joins    bool // it hands its arguments to a shell as one text
+	script   set  // its options whose value it hands to a shell
+}
+
+var wrappers = byName(map[string]wrapper{
+	"nohup setsid builtin busybox toybox caffeinate unbuffer chronic noglob": {},
+
+	"command":    {},
+	"exec":       {valued: setOf("-a")},
+	"env":        {valued: setOf("-u --unset -C --chdir -P -a --argv0 -S --split-string")},
+	"time":       {valued: setOf("-f --format -o --output")},
+	"nice":       {valued: setOf("-n --adjustment")},
+	"ionice":     {valued: setOf("-c --class -n --classdata")},
+	"stdbuf":     {valued: setOf("-i -o -e --input --output --error")},
+	"watch":      {valued: setOf("-n --interval"), joins: true},
+	"xargs":      {valued: setOf("-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars")},
+	"parallel":   {valued: setOf("-j -n -N -a -S -I --jobs"), joins: true, acts: true},
+	"flock":      {valued: setOf("-w -E --timeout --wait"), operands: 1, acts: true, script: setOf("-c --command")},
+	"script":     {operands: 1, acts: true, script: setOf("-c --command")},
+	"chroot":     {valued: setOf("--userspec --groups"), operands: 1, acts: true},
+	"su runuser": {valued: setOf("-s -g -u --shell"), operands: 1, acts: true, script: setOf("-c --command")},
+
+	"timeout gtimeout":      {valued: setOf("-s --signal -k --kill-after"), operands: 1},
+	"taskset chrt":          {operands: 1},
+	"sudo doas pkexec run0": {valued: setOf("-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir"), acts: true},
+	"strace ltrace":         {valued: setOf("-e -o -p -s -u -E"), acts: true},
+	"sshpass":               {valued: setOf("-p -f -d"), acts: true},
+	"xvfb-run":              {valued: setOf("-s -n -e -f --server-args"), acts: true},
+
+	"unshare nsenter fakeroot valgrind proxychains proxychains4 torsocks systemd-run firejail setpriv prlimit wsl": {acts: true},
+
+	"npx bunx uvx": {valued: setOf("-p --package --from --with --python"), runner: true, script: setOf("-c --call")},
+	"ssh":          {valued: sshValued, operands: 1, runner: true, joins: true},
+})
+
+var (
+	projectRunner = wrapper{runner: true, valued: setOf("-n --name -p --prefix --with --python --project --directory --package --group --extra --env-file")}
+	container     = wrapper{runner: true, operands: 1, valued: setOf(`-e -u -w -v -p -c -n -l -h -m --env --user --workdir --volume --publish
+		--name --network --env-file --mount --platform --entrypoint --container --namespace --label --memory --cpus`)}
+
+	// subcommandWrappers wrap a command only under one subcommand.
+	subcommandWrappers = map[[2]string]wrapper{
+		{"uv", "run"}: projectRunner, {"poetry", "run"}: projectRunner, {"pipenv", "run"}: projectRunner, {"pdm", "run"}: projectRunner,
+		{"pipx", "run"}: projectRunner, {"conda", "run"}: projectRunner, {"micromamba", "run"}: projectRunner,
+		{"bundle", "exec"}: projectRunner, {"npm", "exec"}: projectRunner, {"pnpm", "exec"}: projectRunner, {"yarn", "exec"}: projectRunner,
+		{"docker", "exec"}: container, {"docker", "run"}: container, {"podman", "exec"}: container, {"podman", "run"}: container,
+		{"kubectl", "exec"}: container,
+	}
+)
+
+// unwrap reads the commands or code that c runs. If wraps is set, that is all c does with its arguments.
+func (r *reader) unwrap(c *Command, s scope) (out stream, readOnly, wraps bool) {
+	if w, found := wrappers[c.Name]; found {
+		return r.wrapped(c, w, c.words, s)
+	}
+	if shells[c.Name] {
+		return stream{}, r.shell(c, s), true
+	}
+	switch c.Name {
+	case "eval":
+		r.innerScript(c, joined(c.words), s)
+		return stream{}, false, true
+	case "trap":
+		if a := splitLeading(c.words); len(a.operands) > 1 && a.operand(0) != "-" {
+			r.innerScript(c, a.operands[0], s)
+		}
+		return stream{}, true, true
+	case "alias":
+		for _, definition := range c.words {
+			if _, body, found := strings.Cut(definition.text, "="); found {
+				r.innerScript(c, definition.with(body), s)
+			}
+		}
+		return stream{}, false, true
+	case "source", ".":
+		r.scriptFile(c, c.words, s)
+		return stream{}, false, true
+	case "cmd", "powershell", "pwsh":
+		r.windowsShell(c, s)
+		return stream{}, false, true
+	case "find", "fd":
+		r.executions(c, s)
+	case "git":
+		r.gitSettings(c, s)
+	}
+	if globals, found := globalOptions[c.Name]; found {
+		a := splitLeading(c.words, globals)
+		if w, found := subcommandWrappers[[2]string{c.Name, a.operand(0)}]; found {
+			return r.wrapped(c, w, a.operands[1:], s)
+		}
+	}
+	return stream{}, false, r.interpret(c, s)
+}
+
+func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out stream, readOnly, wraps bool) {
+	a := splitLeading(args, w.valued, w.script)
+	inner := a.operands
+	if w.operands > 0 { // options may follow its own operands too
+		rest := splitLeading(skip(inner, w.operands), w.valued, w.script)
+		a.options, inner = append(a.options, rest.options...), rest.operands
+	}
+	s.delegated = s.delegated || w.runner
+	readOnly = !w.acts && !w.runner
+	for _, o := range a.options {
+		if w.script[o.name] {
+			r.innerScript(c, o.value, s)
+		}
+	}
+	switch c.Name {
+	case "command":
+		if a.has("-v", "-V") {
+			return stream{known: len(inner) == 1, text: a.operand(0)}, true, true
+		}
+	case "env":
+		for len(inner) > 0 && (inner[0].text == "-" || strings.Contains(inner[0].text, "=")) {
+			name, _, _ := strings.Cut(inner[0].text, "=")
+			s.tampered, inner = s.tampered || changesWhatRuns(name), inner[1:]
+		}
+		if script := a.values("-S", "--split-string"); len(script) > 0 {
+			inner, w.joins = append(script, inner...), true
+		}
+		c.DumpsEnv = len(inner) == 0 && !a.has("-i", "--help", "--version")
+	case "time":
+		for _, file := range a.values("-o", "--output") {
+			r.touch(file, write)
+			readOnly = false
+		}
+	case "xargs":
+		for _, file := range a.values("-a", "--arg-file") {
+			r.touch(file, read)
+		}
+		inner, s.stdin = r.withInput(inner, a, s.stdin), stream{}
+	case "ssh":
+		r.contact(c)
+	case "docker", "podman":
+		for _, volume := range a.values("-v", "--volume") {
+			source, _, _ := strings.Cut(volume.text, ":")
+			r.touch(volume.with(source), look)
+		}
+	}
+	if w.joins && len(inner) > 0 {
+		r.innerScript(c, joined(inner), s)
+		return stream{}, readOnly, true
+	}
+	return r.run(inner, s), readOnly, true
+}
+
+// withInput gives xargs's command with what it reads put in place.
+func (r *reader) withInput(command []word, a arguments, stdin stream) []word {
+	if len(command) == 0 {
+		return nil
+	}
+	input := word{text: "$_", unknown: true, download: stdin.download}
+	if stdin.known {
+		input = word{text: strings.TrimSpace(stdin.text), guessed: true}
+	}
+	marks := a.values("-I", "-J")
+	if a.has("-i", "--replace") {
+		marks = append(marks, word{text: "{}"})
+	}
+	command = slices.Clone(command)
+	if len(marks) == 0 || marks[0].text == "" {
+		for field := range strings.FieldsSeq(input.text) {
+			command = r.appendWord(command, input.with(field))
+		}
+		return command
+	}
+	for i, w := range command {
+		if before, after, found := strings.Cut(w.text, marks[0].text); found {
+			command[i] = r.product([]word{w.with(before)}, []word{input.plus(word{text: after})})[0]
+		}
+	}
+	return command
+}
+
+var executeOptions = map[string]set{
+	"find": setOf("-exec -execdir -ok -okdir"),
+	"fd":   setOf("-x -X --exec --exec-batch"),
+}
+
+// executions reads the commands in "find -exec command ;".
+func (r *reader) executions(c *Command, s scope) {
+	for i := 0; i < len(c.words); i++ {
+		if !executeOptions[c.Name][c.Args[i]] {
+			continue
+		}
+		start := i + 1
+		for i < len(c.words) && c.Args[i] != ";" && (c.Args[i] != "+" || c.Args[i-1] != "{}") {
+			i++
+		}
+		inner := slices.Clone(c.words[start:i])
+		// A file that is found by its name is as good as named.
+		if at := slices.Index(c.Args[:start], "-name"); at >= 0 && c.Args[max(at-1, 0)] != "!" && c.Args[max(at-1, 0)] != "-not" {
+			for j := 1; j < len(inner); j++ {
+				if inner[j].text == "{}" {
+					inner[j] = c.words[at+1]
+				}
+			}
+		}
+		r.run(inner, s)
+	}
+}
+
+var harmlessGitSettings = []string{"color.", "user.", "core.quotepath", "core.autocrlf", "advice.", "log.", "safe.directory", "init.", "commit.gpgsign"}
+
+// gitSettings notes "git -c name=value", by which git can be made to run anything, and "git submodule foreach".
+func (r *reader) gitSettings(c *Command, s scope) {
+	a := splitLeading(c.words, globalOptions["git"])
+	c.tampered = c.tampered || a.has("--exec-path", "--config-env")
+	for _, setting := range a.values("-c") {
+		name := strings.ToLower(setting.text)
+		if strings.HasPrefix(name, "alias.") {
+			c.cannotRead("it defines a git alias", s)
+		}
+		harmless := slices.ContainsFunc(harmlessGitSettings, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		c.tampered = c.tampered || !harmless && name != "core.pager=cat"
+	}
+	s.delegated = true
+	switch a.operand(0) + " " + a.operand(1) {
+	case "submodule foreach", "bisect run":
+		r.innerScript(c, joined(splitLeading(a.operands[2:]).operands), s)
+	}
+	if a.operand(0) == "rebase" {
+		for _, script := range split(a.operands, setOf("-x --exec")).values("-x", "--exec") {
+			r.innerScript(c, script, s)
+		}
+	}
+}
+
+var codeVariables = setOf(`PATH BASH_ENV ENV IFS SHELLOPTS PS4 PROMPT_COMMAND PAGER MANPAGER EDITOR VISUAL LESSOPEN LESSCLOSE
+	LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_LIBRARY_PATH RIPGREP_CONFIG_PATH
+	GIT_PAGER GIT_EDITOR GIT_EXTERNAL_DIFF GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_EXEC_PATH`)
+
+// changesWhatRuns reports whether a variable can make a harmless program run other code.
+func changesWhatRuns(variable string) bool {
+	return codeVariables[variable] || strings.HasPrefix(variable, "GIT_CONFIG")
+}
