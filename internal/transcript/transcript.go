@@ -42,7 +42,7 @@ func (r *Reader) Events(name string, document []byte) ([]schemas.Event, bool, er
 	}
 	var value any
 	if eventjson.Unmarshal(document, &value) != nil {
-		return nil, false, nil //nolint:nilerr // The caller reports bad JSON, as for any other line.
+		return nil, false, nil // the caller reports bad JSON, as for any other line
 	}
 	if items, ok := value.([]any); ok && slices.ContainsFunc(items, isMessage) {
 		value = object{"messages": items}
