@@ -1,0 +1,53 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/creds"
+)
+
+func TestCredsIssuesListsAndRevokes(t *testing.T) {
+	data := filepath.Join(t.TempDir(), "data")
+	run := func(wantStatus int, args ...string) cepdtest.Result {
+		t.Helper()
+		result := cepdtest.Run(t, cepdtest.Command(t, "cepd", append([]string{"creds", "--data", data}, args...)...))
+		if result.Status != wantStatus {
+			t.Fatalf("creds %q: %+v", args, result)
+		}
+		return result
+	}
+	store := creds.Open(filepath.Join(data, creds.FileName))
+	const name = "a\"}\n\x1b[2J $HOME"
+
+	token := strings.TrimSpace(run(0, "agent", name).Stdout)
+	if got, err := store.Verify(token); err != nil || got.Identity != (creds.Identity{Kind: creds.Agent, Name: name}) {
+		t.Errorf("the printed token gave %+v, %v", got, err)
+	}
+	if said := run(1, "nats-config").Stderr; !strings.Contains(said, "cepd creds daemon") {
+		t.Errorf("without a daemon's token: %s", said)
+	}
+	run(0, "daemon", "first")
+	run(0, "operator", "olga")
+
+	id, secret, _ := strings.Cut(token, ".")
+	list, config := run(0, "list").Stdout, run(0, "nats-config").Stdout
+	for _, text := range []string{list, config} {
+		if !strings.Contains(text, id) || !strings.Contains(text, "olga") || strings.Contains(text, secret) || strings.Contains(text, "\x1b") {
+			t.Errorf("printed %q", text)
+		}
+	}
+	if options, err := server.ProcessConfigFile(cepdtest.WriteFile(t, "nats.conf", config)); err != nil || len(options.Users) != 3 {
+		t.Errorf("NATS cannot use the configuration: %v\n%s", err, config)
+	}
+
+	run(0, "revoke", id)
+	run(1, "revoke", id)
+	if _, err := store.Verify(token); err == nil {
+		t.Error("the token outlived its revocation")
+	}
+}
