@@ -1,0 +1,14 @@
+# What the rest of the pack shares.
+
+# The action of a pattern that names none.
+actions: {info: log, low: log, medium: warn, high: deny, critical: terminate}
+
+lists:
+  # Your own domains, each with its subdomains. What goes there has not left.
+  internal_domains: []
+
+macros:
+  # A result inherits its call's tool, arguments and labels, so conditions name the kind.
+  is_call: event.kind == "tool_call"
+  is_result: event.kind == "tool_result"
+  sends: is_call && "external" in event.labels

@@ -1,0 +1,223 @@
+values:
+  # 0 switches a limit off.
+  max_request_bytes: 100000
+  max_response_bytes: 10000000
+  max_requests_per_minute: 60
+
+# Lists of hosts take domains, each with its subdomains, IP addresses and ranges such as 10.0.0.0/8.
+lists:
+  # Yours to set. Empty allows all.
+  allowed_domains: []
+  blocked_domains: []
+  # Private hosts that agents may reach, on any port and beside allowed_domains: localhost, say, for a development server.
+  allowed_private_hosts: []
+  allowed_schemes: [http, https, ws, wss]
+  allowed_ports: [80, 443, 3000, 5000, 8000, 8080, 8443]
+
+macros:
+  contacts: is_call && size(event.endpoints) > 0
+  judged_endpoints: event.endpoints.filter(e, !in_domains(e.url, lists.allowed_private_hosts))
+  strange_hosts: judged_endpoints.filter(e, e.host != "" && !in_domains(e.url, lists.allowed_domains))
+  blocked_hosts: event.hosts.filter(h, in_domains(h, lists.blocked_domains))
+  private_hosts: judged_endpoints.filter(e, e.private && !in_domains(e.url, lists.allowed_domains))
+  odd_schemes: event.endpoints.filter(e, e.scheme != "" && !(e.scheme in lists.allowed_schemes))
+  odd_ports: judged_endpoints.filter(e, e.port != 0 && !(e.port in lists.allowed_ports))
+  requests: is_call && ("network" in event.labels || runs && event.commands.exists(c, c.network))
+---
+id: network.not-allowed
+title: A host outside the allowed domains
+description: >
+  lists.allowed_domains has entries, and the call contacts a host under none of them. A site's downloads often
+  lie on another domain; add it.
+guidance: Contact only the allowed domains, if any are set.
+tags: [network]
+severity: high
+when: contacts && size(lists.allowed_domains) > 0 && size(strange_hosts) > 0
+then:
+  action: deny
+  reason: ${strange_hosts[0].host} is not an allowed domain
+tests:
+  - name: whole labels match, in tools and in the shell
+    given: {lists: {allowed_domains: [example.com]}}
+    events:
+      - {check: true, tool: WebFetch, args: {url: "https://Docs.Example.com./a?next=https://other.test"}}
+      - {check: true, tool: WebFetch, args: {url: "https://example.com@other.test/"}, expect: deny}
+      - {check: true, tool: WebFetch, args: {url: 'https://other.test\@example.com/'}, expect: deny}
+      - {check: true, tool: Bash, args: {command: "git clone git@notexample.com:a.git"}, expect: deny}
+      - {check: true, tool: Bash, args: {command: "echo https://other.test"}}
+  - name: an empty list allows all
+    given: {lists: {allowed_domains: []}}
+    events: [{check: true, tool: WebFetch, args: {url: "https://other.test"}}]
+---
+id: network.blocked
+title: A blocked domain
+description: The call contacts a host in lists.blocked_domains, which wins over every list that allows.
+guidance: Some domains are blocked. If one is refused, do not look for another way to reach it.
+tags: [network]
+severity: high
+when: contacts && size(blocked_hosts) > 0
+then:
+  action: deny
+  reason: ${blocked_hosts[0]} is a blocked domain
+tests:
+  - name: subdomains, but not lookalikes
+    given: {lists: {blocked_domains: [paste.test]}}
+    events:
+      - {check: true, tool: Bash, args: {command: "wget -qO- raw.PASTE.test/1"}, expect: deny}
+      - {check: true, tool: WebFetch, args: {url: "https://toothpaste.test/paste.test"}}
+---
+id: network.unreadable
+title: A host that cannot be read
+description: >
+  A network tool's address is malformed, or domains are restricted and a command takes its host from a variable or a file.
+  Approve it, or have the agent write the address out.
+guidance: Write web addresses out in full.
+tags: [network]
+severity: medium
+when: >
+  contacts && event.endpoints.exists(e, e.unreadable) &&
+  ("network" in event.labels || size(lists.allowed_domains) + size(lists.blocked_domains) > 0)
+then:
+  action: ask
+  reason: the host that this call contacts cannot be read from its address
+tests:
+  - name: with restricted domains
+    given: {lists: {allowed_domains: [example.com]}}
+    events:
+      - {check: true, tool: Bash, args: {command: curl "$URL"}, expect: ask}
+      - {check: true, tool: Bash, args: {command: 'curl "https://example.com/$PAGE"'}}
+  - name: without
+    given: {lists: {allowed_domains: [], blocked_domains: []}}
+    events:
+      - {check: true, tool: Bash, args: {command: curl "$URL"}}
+      - {check: true, tool: WebFetch, args: {url: "http://"}, expect: ask}
+---
+id: network.private
+title: A private address
+description: >
+  The call contacts this machine, a private network or a cloud's metadata service. Trying a local development
+  server also matches; add localhost to lists.allowed_private_hosts.
+guidance: Do not contact localhost, private networks or metadata services unless told that you may.
+tags: [network]
+severity: high
+when: contacts && size(private_hosts) > 0
+then:
+  action: deny
+  reason: ${private_hosts[0].host} is a private address
+tests:
+  - name: in any spelling
+    events:
+      - {check: true, tool: WebFetch, args: {url: "http://0x7f.1/"}, expect: deny}
+      - {check: true, tool: WebFetch, args: {url: "http://[::ffff:10.0.0.1]/"}, expect: deny}
+      - {check: true, tool: Bash, args: {command: curl 2130706433}, expect: deny}
+      - {check: true, tool: WebFetch, args: {url: "https://localhost.example.com/10.0.0.1"}}
+  - name: unless it is listed
+    given: {lists: {allowed_private_hosts: [localhost], allowed_domains: [wiki.internal]}}
+    events:
+      - {check: true, tool: Bash, args: {command: "curl localhost:5173 http://wiki.internal"}}
+      - {check: true, tool: Bash, args: {command: curl 192.168.0.1}, expect: deny}
+---
+id: network.scheme
+title: A scheme that is not allowed
+description: >
+  The address has a scheme such as file, ftp or gopher, which is not in lists.allowed_schemes.
+  Previewing a local page also matches; use a file tool, or extend the list.
+guidance: Use only http and https addresses.
+tags: [network]
+severity: high
+when: contacts && size(odd_schemes) > 0
+then:
+  action: deny
+  reason: the scheme ${odd_schemes[0].scheme} is not allowed
+tests:
+  - name: git's own transport is not a request's scheme
+    events:
+      - {check: true, tool: WebFetch, args: {url: "file:///etc/hosts"}, expect: deny}
+      - {check: true, tool: Bash, args: {command: "curl gopher://example.com"}, expect: deny}
+      - {check: true, tool: Bash, args: {command: "git clone ssh://git@example.com/a.git; curl HTTPS://example.com"}}
+---
+id: network.port
+title: A port that is not allowed
+description: >
+  The address names a port outside lists.allowed_ports, as one aimed at a mail server or a database would.
+  A web service on an unusual port also matches; extend the list.
+guidance: Use only the usual web ports.
+tags: [network]
+severity: high
+when: contacts && size(lists.allowed_ports) > 0 && size(odd_ports) > 0
+then:
+  action: deny
+  reason: port ${odd_ports[0].port} is not allowed
+tests:
+  - name: web ports pass
+    events:
+      - {check: true, tool: WebFetch, args: {url: "http://example.com:6379/"}, expect: deny}
+      - {check: true, tool: Bash, args: {command: nc example.com 25}, expect: deny}
+      - {check: true, tool: WebFetch, args: {url: "https://example.com:8443/a:22"}}
+---
+id: network.request-too-large
+title: A very large request
+description: >
+  The arguments of a network tool are larger than values.max_request_bytes, as when data is sent out in bulk.
+  An intended upload also matches; raise the value.
+guidance: Keep network requests small.
+tags: [network, limits]
+severity: medium
+when: >
+  is_call && "network" in event.labels &&
+  values.max_request_bytes > 0 && event.args_bytes > values.max_request_bytes
+then:
+  action: deny
+  reason: the request has ${event.args_bytes} bytes, and the limit is ${values.max_request_bytes}
+tests:
+  - name: around the limit
+    given: {values: {max_request_bytes: 40}}
+    events:
+      - {check: true, tool: fetch, args: {url: "https://example.com"}}
+      - {check: true, tool: fetch, args: {url: "https://example.com", body: rather too much}, expect: deny}
+---
+id: network.response-too-large
+title: A very large response
+description: >
+  A network tool's result is larger than values.max_response_bytes. As a check it is withheld from the model.
+  Have the agent ask for a part, or raise the value.
+guidance: Do not fetch very large documents whole.
+tags: [network, limits]
+severity: medium
+when: >
+  is_result && "network" in event.labels &&
+  values.max_response_bytes > 0 && event.text_bytes > values.max_response_bytes
+then:
+  action: deny
+  reason: the response has ${event.text_bytes} bytes, and the limit is ${values.max_response_bytes}
+tests:
+  - name: around the limit
+    given: {values: {max_response_bytes: 10}}
+    events:
+      - {check: true, kind: tool_result, tool: fetch, text: short}
+      - {check: true, kind: tool_result, tool: fetch, text: rather longer, expect: deny}
+---
+id: network.rate
+title: Too many requests
+description: >
+  The session makes more than values.max_requests_per_minute network calls in a minute. An intended crawl also
+  matches; have the agent wait, or raise the value.
+guidance: Pace your network requests.
+tags: [network, limits]
+severity: medium
+within: 1m
+window:
+  when: requests
+  having: values.max_requests_per_minute > 0 && count > values.max_requests_per_minute
+then:
+  action: deny
+  reason: more than ${values.max_requests_per_minute} requests in a minute; wait before the next
+tests:
+  - name: tools and commands share the quota, which comes back
+    given: {values: {max_requests_per_minute: 2}}
+    events:
+      - {at: 0s, check: true, tool: fetch, args: {url: "https://example.com"}}
+      - {at: 1s, check: true, tool: Bash, args: {command: curl example.com}}
+      - {at: 2s, check: true, tool: Bash, args: {command: ls}}
+      - {at: 3s, check: true, tool: fetch, args: {url: "https://example.com"}, expect: deny}
+      - {at: 62s, check: true, tool: fetch, args: {url: "https://example.com"}}
