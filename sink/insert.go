@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,9 +12,22 @@ import (
 )
 
 // Insert writes a batch, and returns nil once all of it is on ClickHouse's disk.
-// After an error some rows may be there: send them again, batched in any way.
+// After an error some rows may be there: send them again, batched in any way,
+// but do not overwrite them, as an insert whose context ended may still read them.
 // Each call costs a part per table, so gather rows for a good fraction of a second.
 func (a *Archive) Insert(ctx context.Context, b *Batch) error {
+	// Not every step of the driver heeds the context when the server hangs.
+	done := make(chan error, 1)
+	go func(b Batch) { done <- a.insert(ctx, b) }(*b)
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("insert into the archive: %w", ctx.Err())
+	}
+}
+
+func (a *Archive) insert(ctx context.Context, b Batch) error {
 	if err := a.Migrate(ctx); err != nil {
 		return err
 	}
@@ -35,6 +49,9 @@ func (a *Archive) Insert(ctx context.Context, b *Batch) error {
 	}
 	return nil
 }
+
+// Small blocks reuse the driver's buffers. The server joins them into one part.
+const blockRows = 1024
 
 type table[Row any] struct {
 	name    string
@@ -75,8 +92,13 @@ func (t table[Row]) insert(ctx context.Context, conn driver.Conn, rows []Row) (e
 		return err
 	}
 	defer func() { _ = batch.Close() }()
-	for i, c := range t.columns {
-		if err := batch.Column(i).Append(c.values(rows)); err != nil {
+	for block := range slices.Chunk(rows, blockRows) {
+		for i, c := range t.columns {
+			if err := batch.Column(i).Append(c.values(block)); err != nil {
+				return err
+			}
+		}
+		if err := batch.Flush(); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,12 @@
 package sink
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -196,6 +199,26 @@ func TestDaemonsMigrateAtOnce(t *testing.T) {
 		t.Error("an insert without tables succeeded")
 	}
 	insert(t, a, batch)
+}
+
+func TestInsertGivesUpOnAHungServer(t *testing.T) {
+	server := chtest.Start(t)
+	a := open(t, server.DSN())
+	batch := Batch{Events: []Event{accepted(1, noon, "a", "s")}}
+	insert(t, a, batch)
+	if err := syscall.Kill(server.PID(), syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	time.AfterFunc(50*time.Millisecond, cancel)
+	if err := a.Insert(ctx, &batch); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	if err := syscall.Kill(server.PID(), syscall.SIGCONT); err != nil {
+		t.Fatal(err)
+	}
+	insert(t, a, batch)
+	expect(t, a, "SELECT count() FROM events", "[1]")
 }
 
 func TestQueriesOnlyRead(t *testing.T) {
