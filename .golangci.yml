@@ -51,10 +51,11 @@ linters:
             - github.com/cepd/cepd/internal/prompt/fetch
         foundations:
           list-mode: lax
-          files: ["${base-path}/internal/{event,expr,inspect,rule,state}/**", "!$test"]
+          files: ["${base-path}/internal/{codec,event,expr,inspect,rule,state}/**", "!$test"]
           deny: *ours
           allow:
             - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/internal/codec
             - github.com/cepd/cepd/internal/event
             - github.com/cepd/cepd/internal/expr
             - github.com/cepd/cepd/internal/inspect
@@ -67,6 +68,7 @@ linters:
           allow:
             - github.com/cepd/cepd/schemas
             - github.com/cepd/cepd/patterns
+            - github.com/cepd/cepd/internal/codec
             - github.com/cepd/cepd/internal/event
             - github.com/cepd/cepd/internal/expr
             - github.com/cepd/cepd/internal/inspect
@@ -76,7 +78,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/{window,correct}/**"
-            - "${base-path}/internal/{engine,event,expr,rule,state}/**"
+            - "${base-path}/internal/{codec,engine,event,expr,rule,state}/**"
             - "!$test"
           deny:
             - {pkg: os, desc: &pure the engine is a pure function of the log}

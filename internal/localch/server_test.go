@@ -98,7 +98,7 @@ func TestOnlyTheDaemonWrites(t *testing.T) {
 	s := start(t, dir)
 	must(t, execute(t.Context(), s.DSN(), createRows))
 	must(t, execute(t.Context(), s.AuditorDSN(), checkRows))
-	engine, nobody := s.PID(), "clickhouse://default@" + s.access.address()
+	engine, nobody := s.PID(), "clickhouse://default@"+s.access.address()
 	for _, c := range []struct{ dsn, statement, refusal string }{
 		{s.AuditorDSN(), "TRUNCATE cepd.t", "privileges"},
 		{s.AuditorDSN(), "INSERT INTO cepd.t SELECT 4", "privileges"},

@@ -61,7 +61,7 @@ var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInval
 		json.MarshalFunc(func(d time.Duration) ([]byte, error) { return json.Marshal(d.String()) }),
 		// ClickHouse's arrays of small numbers arrive as bytes.
 		json.MarshalFunc(func(small []uint8) ([]byte, error) {
-			return []byte(strings.ReplaceAll(fmt.Sprint(small), " ", ",")), nil
+			return []byte(strings.ReplaceAll(fmt.Sprintf("%d", small), " ", ",")), nil
 		}),
 	)))
 
