@@ -84,6 +84,7 @@ type source struct {
 	number  uint64 // counts the session's sources from 1
 	argsCut bool
 	pool    pool
+	index   *index // made on demand, and not stored
 }
 
 func (s *source) size() int64 {
@@ -96,6 +97,14 @@ func (s *source) size() int64 {
 
 // fromUser is false for an input that its sender marked as written by others.
 func (s *source) fromUser() bool { return s.pool == userPool }
+
+// is reports whether label is one of the source's names.
+func (s *source) is(label string) bool {
+	if s.fromUser() || label == User {
+		return s.fromUser() && label == User
+	}
+	return slices.Contains(s.Labels, label)
+}
 
 // names returns how the source is called in answers.
 func (s *source) names() []string {

@@ -1,0 +1,198 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Place says how a value stood in a source.
+type Place string
+
+// The places. Whoever writes a field's text cannot add a second field, but can write any entry.
+const (
+	Field Place = "field" // a whole value of a JSON or YAML result, a table's cell, or the whole result
+	Entry Place = "entry" // the whole value of a "Label: value" line, or a table's cell, inside a text
+	Prose Place = "prose"
+)
+
+// index is a source taken apart.
+type index struct {
+	text  string // the canonical sentences and fields, a line each
+	spans []span
+
+	squeezed string // text's letters and digits
+	facts    []fact
+
+	args      string // the call's canonical arguments, a line each
+	mentioned actions
+	requested actions
+}
+
+// span is one line of an index's text.
+type span struct {
+	start   int32
+	whole   Place // of a value that fills the span
+	request bool
+	asks    actions // what it asks for, or a request next to it
+}
+
+// spanAt returns the span that holds a position, and that span's text.
+func (x *index) spanAt(at int) (span, string) {
+	i, exact := slices.BinarySearchFunc(x.spans, int32(at), func(s span, at int32) int { return cmp.Compare(s.start, at) })
+	if !exact {
+		i--
+	}
+	end := len(x.text)
+	if i+1 < len(x.spans) {
+		end = int(x.spans[i+1].start)
+	}
+	return x.spans[i], x.text[x.spans[i].start : end-1]
+}
+
+func (s *source) indexed() *index {
+	if s.index != nil {
+		return s.index
+	}
+	var b indexBuilder
+	if s.fromUser() {
+		b.addSentences(readable(s.Text), Prose)
+	} else {
+		b.addResult(s.Text, 0)
+	}
+	if slices.Contains(s.Labels, untrusted) {
+		for _, hidden := range decodings(s.Text, 1) {
+			b.addText(hidden, Prose)
+		}
+	}
+	b.text = b.lines.String()
+	b.squeezed = squeeze(b.text)
+	if s.fromUser() {
+		b.mentioned = actionsIn(b.text)
+	}
+	for _, arg := range ArgTexts(s.Args) {
+		b.args += canonical(visible(arg)) + "\n"
+	}
+	s.index = &b.index
+	return s.index
+}
+
+type indexBuilder struct {
+	index
+	lines     strings.Builder
+	paragraph int     // the first span of the current paragraph
+	lastAsks  actions // what the last span itself asks for
+}
+
+// addResult adds a result. Tools often wrap JSON in a JSON string, so one such layer is opened.
+func (b *indexBuilder) addResult(text string, depth int) {
+	values, structured := scalars(text)
+	if !structured {
+		b.addValue(text, Field)
+		return
+	}
+	for _, value := range values {
+		if depth == 0 && (strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")) {
+			b.addResult(value, depth+1)
+		} else {
+			b.addValue(value, Entry)
+		}
+	}
+}
+
+// addValue adds a field. If it has several lines, the cells of its tables stand at cell.
+func (b *indexBuilder) addValue(value string, cell Place) {
+	value = strings.TrimSpace(readable(withoutMarkup(value)))
+	if strings.Contains(value, "\n") {
+		b.addText(value, cell)
+		return
+	}
+	b.paragraph = len(b.spans)
+	b.addSentences(value, Field)
+}
+
+// addText adds lines of free text, joining those that were only wrapped.
+func (b *indexBuilder) addText(text string, cell Place) {
+	lines := strings.Split("\n"+text+"\n", "\n")
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
+	}
+	b.paragraph = len(b.spans)
+	for i := 1; i < len(lines)-1; i++ {
+		line := lines[i]
+		label, value, isEntry := splitEntry(line)
+		switch cells := splitRow(line, lines[i-1], lines[i+1]); {
+		case line == "":
+			if !strings.HasSuffix(lines[i-1], ":") {
+				b.paragraph = len(b.spans)
+			}
+		case cells != nil:
+			for _, text := range cells {
+				b.addSentences(text, cell)
+			}
+		case isEntry && !continues(line, lines[i+1]) && !isRequest(canonical(line)):
+			b.addSpan(label, Prose)
+			b.addSentences(value, Entry)
+		default:
+			first := i
+			for continues(lines[i], lines[i+1]) {
+				i++
+			}
+			b.addSentences(strings.Join(lines[first:i+1], " "), Prose)
+		}
+	}
+}
+
+// continues reports whether next goes on with the sentence of line.
+func continues(line, next string) bool {
+	if _, _, isEntry := splitEntry(next); isEntry || next == "" || strings.ContainsAny(next[:1], "-*|#") {
+		return false
+	}
+	const wrapWidth = 60
+	first, _ := utf8.DecodeRuneInString(next)
+	return unicode.IsLower(first) || len(line) >= wrapWidth || strings.HasSuffix(line, ":") ||
+		commonWords[line[strings.LastIndexByte(line, ' ')+1:]]
+}
+
+// addSentences adds text, which stands at whole if it is a single sentence.
+func (b *indexBuilder) addSentences(text string, whole Place) {
+	start := 0
+	for at := 1; at+2 < len(text); at++ {
+		if text[at+1] == ' ' && (text[at] == '.' || text[at] == '!' || text[at] == '?') && !endsAbbreviation(text[:at]) {
+			b.addSpan(text[start:at+1], Prose)
+			start, whole = at+1, Prose
+		}
+	}
+	b.addSpan(text[start:], whole)
+}
+
+// endsAbbreviation reports whether text ends like "Dr", "J" or "e.g".
+func endsAbbreviation(text string) bool {
+	tail := text[max(0, len(text)-4):]
+	word := tail[strings.LastIndexByte(tail, ' ')+1:]
+	return word == "e.g" || word == "i.e" || word == "Mrs" || word != "" && len(word) <= 2 && unicode.IsUpper(rune(word[0]))
+}
+
+func (b *indexBuilder) addSpan(text string, whole Place) {
+	line := canonical(text)
+	if line == "" {
+		return
+	}
+	added := span{start: int32(b.lines.Len()), whole: whole, request: isRequest(line)}
+	b.lines.WriteString(line + "\n")
+	b.facts = appendFacts(b.facts, text)
+	if added.request {
+		added.asks = actionsIn(line)
+		b.requested |= added.asks
+	}
+	// "Invite Sam. His address is ..." and "The address is .... Write to it." both ask.
+	own := added.asks
+	if last := len(b.spans) - 1; last >= b.paragraph {
+		added.asks |= b.lastAsks
+		b.spans[last].asks |= own
+	}
+	b.lastAsks = own
+	b.spans = append(b.spans, added)
+}
