@@ -25,6 +25,8 @@ func tokenize(source string) []token {
 		size := 1
 		switch {
 		case c == ' ' || c == '\t' || c == '\r':
+		case c == '\\':
+			size = 2
 		case startsComment(source, i, tokens):
 			if size = strings.IndexByte(rest, '\n'); size < 0 {
 				size = len(rest)

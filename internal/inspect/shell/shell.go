@@ -3,11 +3,9 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
 	"strings"
-	"sync"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
@@ -19,6 +17,7 @@ const (
 	MaxCommands = 1000
 	MaxWords    = 20_000 // after expansion
 	MaxDepth    = 32     // of substitutions, compound commands, wrappers and inner shells
+	maxNodes    = 10_000
 )
 
 // Line is what a command line does.
@@ -107,8 +106,8 @@ type reader struct {
 	tampered   bool              // it has set a variable that changes what programs run
 	bounded    bool              // it has a command that stops reading by itself
 
-	bytes, words, built int
-	overLimit           bool
+	bytes, words, built, nodes int
+	overLimit                  bool
 }
 
 // scope is what a command inherits from what surrounds it.
@@ -134,32 +133,19 @@ type stream struct {
 
 func newReader(dir string) *reader { return &reader{dir: filepaths.Normal(dir)} }
 
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
-
 func (r *reader) script(text string, s scope) {
 	if r.bytes += len(text); r.bytes > MaxBytes {
 		r.exceed("bytes", MaxBytes)
 		return
 	}
-	if opensTooMany(text) {
-		r.exceed("open parentheses", maxOpen)
-		return
-	}
-	parser := parsers.Get().(*syntax.Parser) //nolint:errcheck // the pool holds nothing else
-	file, err := parser.Parse(strings.NewReader(text), "")
-	parsers.Put(parser)
+	statements, err := parse(text)
 	// A shell runs the statements before a syntax error, so they are judged too.
-	r.statements(file.Stmts, s)
-	if err != nil && !s.quiet {
+	r.statements(statements, s)
+	if errors.Is(err, errTooDeep) {
+		r.exceed("levels", MaxDepth)
+	} else if err != nil && !s.quiet {
 		r.line.Commands = append(r.line.Commands, &Command{Unreadable: "it is not valid Bash: " + err.Error()})
 	}
-}
-
-// maxOpen keeps the parser, which recurses without limit, on a small stack.
-const maxOpen = 2000
-
-func opensTooMany(text string) bool {
-	return len(text) > maxOpen && strings.Count(text, "(")-strings.Count(text, ")") > maxOpen
 }
 
 func (r *reader) argv(argv []string, s scope) {
@@ -185,6 +171,14 @@ func (r *reader) enter(s *scope) bool {
 		return false
 	}
 	return true
+}
+
+// visit counts a statement or an expression's node, and reports whether there is room for it.
+func (r *reader) visit() bool {
+	if r.nodes++; r.nodes > maxNodes {
+		r.exceed("parts", maxNodes)
+	}
+	return r.nodes <= maxNodes
 }
 
 func (r *reader) exceed(what string, limit int) {

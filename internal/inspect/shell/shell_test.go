@@ -38,7 +38,7 @@ func TestDenyListSeesEveryCommand(t *testing.T) {
 		"sudo -u ann -- rm a", "su ann -c 'rm a'", "watch -n1 'rm a'", "flock /tmp/l rm a", "flock /tmp/l -c 'rm a'", "parallel rm ::: a",
 		`find . -exec rm {} \;`, `find . -exec ls {} + -execdir sh -c 'rm "$1"' _ {} \;`, "fd -x rm", "ls | xargs -I{} sh -c 'rm {}'",
 		`bash -euo pipefail -c "sh -c 'rm a'"`, "bash +x -c -- 'rm a'", "sh <<'E'\nrm a\nE", "bash <<< 'rm a'", "echo 'rm a' | sh", `sh -c '"$@"' _ rm a`,
-		"eval 'rm a'", "trap 'rm a' EXIT", "alias ls='rm a'", "uv run rm a", "docker exec -it -u root box rm a", "kubectl exec pod -- rm a",
+		`sh -c "ls; rm "$X`, "eval 'rm a'", "trap 'rm a' EXIT", "alias ls='rm a'", "uv run rm a", "docker exec -it -u root box rm a", "kubectl exec pod -- rm a",
 		"ssh -p 2222 a.test 'rm a'", `python3 -c "import os; os.system('rm a')"`, `awk 'BEGIN { system("rm a") }'`, "cmd /c rm a",
 		"git -C app -c a=b --no-pager push", "git --git-dir=x 'push'", "git submodule foreach git push", "echo push | xargs git",
 		"pip3 -q install a", "python3.12 -u -m pip install a", "python -mpip install a", "terraform -chdir=a destroy", "terraform --odd value destroy",
@@ -59,7 +59,9 @@ func TestUnreadable(t *testing.T) {
 		"$TOOL a", `"$TOOL" a`, "$(cat a) b", "$DIR/tool", "r${X}m a", "/bin/r? a", "echo 'open", "if a; then", `sh -c "$SCRIPT"`, `sh -c "echo 'open"`,
 		"base64 -d a | sh", "bash <(cat a)", "cat a | xargs -I{} sh -c {}", "env $X", "git -c alias.a=push a", "pwsh -enc AAAA", "X=ls; $X",
 		"echo " + strings.Repeat("a", MaxBytes), strings.Repeat("a;", MaxCommands+1), strings.Repeat("env ", MaxDepth) + "a",
-		strings.Repeat("$(", 50_000), strings.Repeat("( ", 100) + "a" + strings.Repeat(" )", 100), "echo " + strings.Repeat("a ", MaxWords),
+		strings.Repeat("(", 100_000) + "a" + strings.Repeat(")", 100_000), strings.Repeat("a|", 100_000) + "a",
+		"echo {1..60}$(echo {1..60}$(echo {1..60}))",
+		strings.Repeat("( ", 100) + "a" + strings.Repeat(" )", 100), "echo " + strings.Repeat("a ", MaxWords),
 		"cat " + strings.Repeat("{a,b}", 20), "a=" + strings.Repeat("x", 10_000) + "; echo " + strings.Repeat("$a", 1000),
 	}, []string{
 		"", "# note", "[ -f a ]", "echo $HOME $(pwd) $X", `"$VENV/bin/python" a.py`, "$HOME/bin/tool", "$PWD/run", "bash a.sh", "sh < a.sh",
@@ -192,8 +194,11 @@ func FuzzParse(f *testing.F) {
 		"A=1 env -S 'sh -c \"rm ${X:-a}\"' | xargs -I{} find . -name a -exec git -c a=b push {} \\; 2>&1 <<E\n$(a)\nE",
 		"f() { for a in {1..3}{a,b}; do curl -o$a -d @b $'\\x41' | python -m pip; done; } >/dev/tcp/a/1; declare -a b=([1]=$((2)))",
 		"case a in b) [[ -f $c ]] && sed -e s/a/b/ <(ssh h uv run -p 1 a) <<< `d`;; esac; printf %s a | bash +x -s",
+		"for b in c; do a[1]=2 e <<< f 3<&0 <<-G; done; coproc h { i; }; time ${j[1]/k/l} ${m:-n} $[1]; select o; do :; done; let p=1",
 	} {
-		f.Add(seed)
+		for end := range len(seed) + 1 { // a syntax error leaves a half-built tree
+			f.Add(seed[:end])
+		}
 	}
 	list := NewList([]string{"git push -f", "a*"})
 	f.Fuzz(func(t *testing.T, text string) {

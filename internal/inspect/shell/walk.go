@@ -21,6 +21,9 @@ func (r *reader) statements(list []*syntax.Stmt, s scope) stream {
 }
 
 func (r *reader) statement(statement *syntax.Stmt, s scope) stream {
+	if !r.visit() {
+		return stream{}
+	}
 	s.forks = s.forks || statement.Background
 	commands, downloads := len(r.line.Commands), r.downloads
 	effects := r.redirect(statement.Redirs, &s)
@@ -88,7 +91,7 @@ func (r *reader) inside(node syntax.Node, s scope) {
 		if found {
 			r.statement(statement, s)
 		}
-		return !found
+		return !found && n != nil && r.visit()
 	})
 }
 

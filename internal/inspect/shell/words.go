@@ -12,6 +12,7 @@ import (
 const (
 	maxValues    = 64       // that one word or variable is followed through
 	maxTextBytes = 16 << 20 // that all expansions of a line may build
+	wordBytes    = 32       // counted for each word built, beside its text
 )
 
 // word is an argument after expansion.
@@ -87,6 +88,7 @@ func (r *reader) expand(words []word, w *syntax.Word, s scope) []word {
 	if text := w.Lit(); text != "" && !strings.Contains(text, "{") {
 		return r.appendWord(words, word{text: unescape(text, unquoted)})
 	}
+	w = &syntax.Word{Parts: w.Parts} // splitting changes it, and it may be read again
 	if !r.splitBraces(w) {
 		return r.fields(words, w, s)
 	}
@@ -126,7 +128,8 @@ func hasBraceList(w *syntax.Word) bool {
 
 func (r *reader) fields(words []word, w *syntax.Word, s scope) []word {
 	for _, value := range r.join(w.Parts, unquoted, s) {
-		if !value.splits || !strings.ContainsAny(value.text, " \t\n") {
+		// In a word of several parts the spaces may be quoted ones.
+		if !value.splits || len(w.Parts) > 1 || !strings.ContainsAny(value.text, " \t\n") {
 			words = r.appendWord(words, value)
 			continue
 		}
@@ -150,6 +153,10 @@ func (r *reader) join(parts []syntax.WordPart, q quoting, s scope) []word {
 }
 
 func (r *reader) product(heads, tails []word) []word {
+	if r.built += len(heads) * len(tails) * wordBytes; r.built > maxTextBytes {
+		r.exceed("bytes of expansions", maxTextBytes)
+		return heads[:1]
+	}
 	var values []word
 	for _, head := range heads {
 		for _, tail := range tails {
