@@ -60,7 +60,7 @@ func (b *Bus) readAccess(path string) error {
 func pin(certificate []byte) *tls.Config {
 	return &tls.Config{
 		MinVersion:         tls.VersionTLS12,
-		InsecureSkipVerify: true, //nolint:gosec // VerifyConnection is the stricter check
+		InsecureSkipVerify: true, // VerifyConnection is the stricter check
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if !bytes.Equal(state.PeerCertificates[0].Raw, certificate) {
 				return errors.New("the server's certificate is not the daemon's")

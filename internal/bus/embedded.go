@@ -173,6 +173,8 @@ func (f Flags) serverOptions(dataDir string, listen bool) (*server.Options, erro
 	// disk, would refuse to load them once the disk has filled.
 	options.JetStreamMaxStore = math.MaxInt64 / 4
 	options.JetStreamMaxMemory = 256 << 20
+	// Past this backlog the server drops events, and a core publisher is not told.
+	options.StreamMaxBufferedMsgs, options.StreamMaxBufferedSize = 1_000_000, 256<<20
 	options.JetStreamCipher = server.AES
 	options.SyncAlways = f.SyncAlways
 	options.SyncInterval = syncInterval

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -101,9 +100,7 @@ func external(t *testing.T) *rig {
 
 func startServer(t *testing.T, config string) *server.Server {
 	dir := t.TempDir()
-	path := filepath.Join(dir, "nats.conf")
-	check(t, os.WriteFile(path, []byte(config), 0o600))
-	options := must(server.ProcessConfigFile(path))
+	options := must(server.ProcessConfigFile(cepdtest.WriteFile(t, "nats.conf", config)))
 	options.Host, options.Port, options.NoSigs, options.NoLog = "127.0.0.1", server.RANDOM_PORT, true, true
 	options.JetStream, options.StoreDir, options.AuthTimeout = true, dir, patience.Seconds()
 	s := must(server.NewServer(options))

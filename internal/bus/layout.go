@@ -6,11 +6,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cepd/cepd/internal/engine"
@@ -77,9 +75,9 @@ func (b *Bus) Ensure(ctx context.Context, want Layout) (*Streams, error) {
 	if err := want.validate(); err != nil {
 		return nil, err
 	}
-	for {
-		// A cluster without a leader does not answer at all.
-		attempt, cancel := context.WithTimeout(ctx, 10*time.Second)
+	// A cluster without a leader does not answer at all, so ask again soon; a slow one needs longer.
+	for timeout := 2 * time.Second; ; timeout = min(timeout+time.Second, 30*time.Second) {
+		attempt, cancel := context.WithTimeout(ctx, timeout)
 		streams, err := b.ensure(attempt, want)
 		cancel()
 		if err == nil || !transient(err) {
@@ -245,36 +243,4 @@ func (l Layout) validate() error {
 		return errors.New("a stream's size limit cannot be negative")
 	}
 	return nil
-}
-
-// JetStream's error codes that nats.go has no names for.
-const (
-	codeNoPeers       jetstream.ErrorCode = 10005
-	codeUnavailable   jetstream.ErrorCode = 10008
-	codeNoStorage     jetstream.ErrorCode = 10047
-	codeNeedsCluster  jetstream.ErrorCode = 10074
-	codeStreamOffline jetstream.ErrorCode = 10118
-)
-
-func hasCode(err error, codes ...jetstream.ErrorCode) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && slices.Contains(codes, api.ErrorCode)
-}
-
-// transient reports whether a cluster is still forming, or another daemon got there first.
-func transient(err error) bool {
-	return errors.Is(err, context.DeadlineExceeded) ||
-		hasCode(err, codeNoPeers, codeUnavailable, codeStreamOffline, jetstream.JSErrCodeStreamNameInUse)
-}
-
-func explain(err error) error {
-	switch {
-	case errors.Is(err, nats.ErrNoResponders), hasCode(err, jetstream.JSErrCodeJetStreamNotEnabled, jetstream.JSErrCodeJetStreamNotEnabledForAccount):
-		return fmt.Errorf("%w: cepd needs JetStream (nats-server -js), and a daemon's token where there are accounts", err)
-	case hasCode(err, codeNoStorage):
-		return fmt.Errorf("%w: lower the streams' size limits, or raise the NATS server's max_file_store", err)
-	case hasCode(err, codeNeedsCluster):
-		return fmt.Errorf("%w: name a cluster with --nats", err)
-	}
-	return err
 }

@@ -181,6 +181,12 @@ func TestHeadersCannotRemoveOrScheduleRecords(t *testing.T) {
 			t.Errorf("%v was accepted: %s", header, reply.Data)
 		}
 	}
+	// A reply subject of this form starts a fast batch, whose headers are checked elsewhere.
+	answers := subscribe(t, alice, "_INBOX.batch.>")
+	check(t, alice.PublishMsg(&nats.Msg{Subject: "cep.events.alice.s", Reply: "_INBOX.batch.id.1.ok.1.2.$FI", Header: nats.Header{"Nats-Rollup": {"all"}}}))
+	if answer := must(answers.NextMsg(patience)).Data; !strings.Contains(string(answer), "batch publish is disabled") {
+		t.Errorf("a fast batch got %s", answer)
+	}
 	if r.logLength() != 1 || string(r.record(1).Data) != "kept" {
 		t.Error("the log changed")
 	}

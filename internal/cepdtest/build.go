@@ -75,7 +75,7 @@ func build(program string) (string, error) {
 func statSources(path string, entry os.DirEntry, err error) error {
 	switch {
 	case err != nil:
-		return nil //nolint:nilerr // another test's file that has just gone
+		return nil // another test's file that has just gone
 	case entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && path != Root():
 		return filepath.SkipDir
 	case slices.Contains([]string{".go", ".yaml", ".sql"}, filepath.Ext(path)):

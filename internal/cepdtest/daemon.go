@@ -145,12 +145,12 @@ func (d *Daemon) await(what string, holds func() bool) {
 
 var probe = &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{
 	DisableKeepAlives: true,
-	TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // only asks the test's own daemon if it is ready
+	TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, // only asks the test's own daemon if it is ready
 }}
 
 // Ready reports whether /readyz answers 200.
 func (d *Daemon) Ready() bool {
-	response, err := probe.Get(d.HTTP + "/readyz") //nolint:noctx // the client has a timeout
+	response, err := probe.Get(d.HTTP + "/readyz")
 	if err != nil {
 		return false
 	}

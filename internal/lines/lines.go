@@ -38,7 +38,7 @@ func Read(name string, r io.Reader) iter.Seq2[Line, error] {
 		s := splitter{in: bufio.NewReaderSize(text, 64<<10), line: 1}
 		for {
 			line, err := s.next()
-			if err == io.EOF { //nolint:errorlint // readers return it bare
+			if errors.Is(err, io.EOF) {
 				return
 			}
 			if err != nil {
@@ -81,7 +81,7 @@ type splitter struct {
 
 func (s *splitter) next() (Line, error) {
 	if err := s.skipToRecord(); err != nil {
-		if err == io.EOF && s.inArray { //nolint:errorlint // readers return it bare
+		if errors.Is(err, io.EOF) && s.inArray {
 			err = errUnfinished
 		}
 		return Line{Number: s.line}, err
@@ -95,7 +95,7 @@ func (s *splitter) next() (Line, error) {
 		err = s.readLines()
 	}
 	switch {
-	case err != nil && err != io.EOF: //nolint:errorlint // readers return it bare
+	case err != nil && !errors.Is(err, io.EOF):
 		return line, err
 	case len(s.record) > MaxBytes:
 		return line, errTooLong

@@ -22,7 +22,7 @@ type Options struct {
 // Events yields interleaved sessions, each in order. Those still running at the end are cut short.
 func Events(o Options) iter.Seq[schemas.Event] {
 	return func(yield func(schemas.Event) bool) {
-		g := generator{Options: o, random: rand.New(rand.NewPCG(o.Seed, 0))} //nolint:gosec // must be repeatable
+		g := generator{Options: o, random: rand.New(rand.NewPCG(o.Seed, 0))} // must be repeatable
 		running := make([][]schemas.Event, min(o.Sessions, o.Events))
 		for range o.Events {
 			session := &running[g.random.IntN(len(running))]

@@ -1,0 +1,19 @@
+package bus
+
+import (
+	"log/slog"
+	"testing"
+)
+
+func TestSyncAlwaysReachesJetStream(t *testing.T) {
+	for _, always := range []bool{false, true} {
+		e, err := startEmbedded(Flags{SyncAlways: always}, t.TempDir(), false, slog.New(slog.DiscardHandler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if config := e.server.Load().JetStreamConfig(); config.SyncAlways != always || config.SyncInterval != syncInterval {
+			t.Errorf("with SyncAlways %v, JetStream has %+v", always, config)
+		}
+		e.close()
+	}
+}
