@@ -1,0 +1,212 @@
+package expr
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/cepd/cepd/internal/event"
+)
+
+// test answers a common clause without cel-go. Where it is not sure, as with an
+// absent argument, cel-go decides, so the two cannot differ on the hard cases.
+type test func(*event.Event) (holds, sure bool)
+
+type operand func(*event.Event) scalar
+
+type scalar struct {
+	kind   scalarKind
+	text   string
+	number float64
+}
+
+type scalarKind byte
+
+const (
+	otherScalar scalarKind = iota
+	textScalar
+	numberScalar
+)
+
+// exactNumber leaves to cel-go the integers that a double cannot hold.
+func exactNumber(number float64) scalar {
+	if math.Abs(number) < 1<<53 {
+		return scalar{kind: numberScalar, number: number}
+	}
+	return scalar{}
+}
+
+func fieldOperand(t term) operand { return pathOperand(t.path()) }
+
+func pathOperand(path []string) operand {
+	dotted := strings.Join(path, ".")
+	if get := textFields[dotted]; get != nil {
+		return func(e *event.Event) scalar { return scalar{kind: textScalar, text: get(e)} }
+	}
+	if get := numberFields[dotted]; get != nil {
+		return func(e *event.Event) scalar { return exactNumber(get(e)) }
+	}
+	if len(path) != 3 || objectFields[path[0]+"."+path[1]] == nil {
+		return nil
+	}
+	get, key := objectFields[path[0]+"."+path[1]], path[2]
+	return func(e *event.Event) scalar {
+		switch value := get(e).Get(key); value.Type() {
+		case '"':
+			return scalar{kind: textScalar, text: value.Text()}
+		case '0':
+			_, number, _ := value.Number()
+			return exactNumber(number)
+		}
+		return scalar{}
+	}
+}
+
+func constantScalar(value ref.Val) scalar {
+	switch v := value.(type) {
+	case types.String:
+		return scalar{kind: textScalar, text: string(v)}
+	case types.Int:
+		return exactNumber(float64(v))
+	case types.Double:
+		return exactNumber(float64(v))
+	}
+	return scalar{}
+}
+
+// textItems returns the items of a list that holds only text.
+func textItems(value ref.Val) (items []string, ok bool) {
+	list, isList := value.(traits.Lister)
+	if !isList {
+		return nil, false
+	}
+	for it := list.Iterator(); it.HasNext() == types.True; {
+		text, isText := it.Next().(types.String)
+		if !isText {
+			return nil, false
+		}
+		items = append(items, string(text))
+	}
+	return items, true
+}
+
+func nativeTest(t term) (_ test, _ []Trigger, canFail bool) {
+	if holds, isBool := t.constant().(types.Bool); isBool {
+		var triggers []Trigger
+		if holds {
+			triggers = Always()
+		}
+		return func(*event.Event) (bool, bool) { return bool(holds), true }, triggers, false
+	}
+	if get := boolFields[t.dotted()]; get != nil {
+		return func(e *event.Event) (bool, bool) { return get(e), true }, Always(), false
+	}
+	if selection := t.expr.AsSelect(); t.expr.Kind() == ast.SelectKind && selection.IsTestOnly() {
+		if get, key := objectFields[t.at(selection.Operand()).dotted()], selection.FieldName(); get != nil {
+			return func(e *event.Event) (bool, bool) { return get(e).Get(key) != "", true }, Always(), false
+		}
+	}
+	function, operands := t.call()
+	if len(operands) != 2 {
+		return nil, Always(), true
+	}
+	left, right := operands[0], operands[1]
+	if label, isText := left.constant().(types.String); isText && function == operators.In && right.dotted() == "event.labels" {
+		return func(e *event.Event) (bool, bool) { return slices.Contains(e.Labels, string(label)), true },
+			[]Trigger{{event.AnyKind, LabelField, string(label)}}, false
+	}
+	if (function == operators.Equals || function == operators.NotEquals) && fieldOperand(left) == nil {
+		left, right = right, left
+	}
+	if fieldOperand(left) == nil {
+		return nil, Always(), true
+	}
+	constant := right.constant()
+	if test, triggers := textFieldTest(function, left.dotted(), constant); test != nil {
+		return test, triggers, false
+	}
+	return comparison(function, fieldOperand(left), constantScalar(constant)), Always(), true
+}
+
+// textFieldTest handles ==, != and in on the typed text fields.
+func textFieldTest(function, path string, constant ref.Val) (test, []Trigger) {
+	get := textFields[path]
+	texts, ok := textItems(constant)
+	if function == operators.Equals || function == operators.NotEquals {
+		text, isText := constant.(types.String)
+		texts, ok = []string{string(text)}, isText
+	} else if function != operators.In {
+		return nil, nil
+	}
+	if get == nil || !ok {
+		return nil, nil
+	}
+	want := function != operators.NotEquals
+	if path == "event.kind" {
+		return kindTest(texts, want)
+	}
+	triggers := Always()
+	if field := indexFields[path]; field != NoField && want {
+		triggers = nil
+		for _, text := range texts {
+			triggers = append(triggers, Trigger{event.AnyKind, field, text})
+		}
+	}
+	if len(texts) == 1 {
+		text := texts[0]
+		return func(e *event.Event) (bool, bool) { return (get(e) == text) == want, true }, triggers
+	}
+	set := map[string]bool{}
+	for _, text := range texts {
+		set[text] = true
+	}
+	return func(e *event.Event) (bool, bool) { return set[get(e)], true }, triggers
+}
+
+func kindTest(names []string, want bool) (test, []Trigger) {
+	var kinds event.Kind
+	for _, name := range names {
+		kinds |= event.KindNamed(name)
+	}
+	if !want {
+		kinds = event.AnyKind &^ kinds
+	}
+	return func(e *event.Event) (bool, bool) { return e.Kind&kinds != 0, true }, []Trigger{{Kinds: kinds}}
+}
+
+var (
+	textFunctions = map[string]func(text, part string) bool{
+		"startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix, "contains": strings.Contains,
+	}
+	// orderings say whether an operator holds for less, equal and greater.
+	orderings = map[string][3]bool{
+		operators.Equals: {false, true, false}, operators.NotEquals: {true, false, true},
+		operators.Less: {true, false, false}, operators.LessEquals: {true, true, false},
+		operators.Greater: {false, false, true}, operators.GreaterEquals: {false, true, true},
+	}
+)
+
+func comparison(function string, get operand, constant scalar) test {
+	if apply := textFunctions[function]; apply != nil && constant.kind == textScalar {
+		return func(e *event.Event) (bool, bool) {
+			value := get(e)
+			return apply(value.text, constant.text), value.kind == textScalar
+		}
+	}
+	holds, isOrdering := orderings[function]
+	if !isOrdering || constant.kind == otherScalar {
+		return nil
+	}
+	return func(e *event.Event) (bool, bool) {
+		value := get(e)
+		order := cmp.Or(cmp.Compare(value.number, constant.number), strings.Compare(value.text, constant.text))
+		return holds[order+1], value.kind == constant.kind
+	}
+}
