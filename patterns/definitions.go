@@ -1,0 +1,181 @@
+package patterns
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cepd/cepd/internal/expr"
+	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/suggest"
+	"github.com/cepd/cepd/schemas"
+)
+
+var (
+	definitionKeys = []string{"tools", "lists", "values", "macros", "actions", "roles"}
+	toolKeys       = []string{"match", "labels", "targets", "description"}
+	roleKeys       = []string{"description", "agents", "tools", "deny_tools", "labels", "deny_labels"}
+	severities     = []schemas.Severity{schemas.Info, schemas.Low, schemas.Medium, schemas.High, schemas.Critical}
+	actions        = []schemas.Action{
+		schemas.Log, schemas.Warn, schemas.Modify, schemas.Ask, schemas.Deny, schemas.Redirect, schemas.Terminate,
+	}
+)
+
+// definitions are what the sources define beside patterns.
+type definitions struct {
+	tools   []rule.Tool
+	lists   map[string][]any
+	values  map[string]any
+	macros  map[string]node
+	actions map[schemas.Severity]schemas.Action
+	roles   map[string]rule.Role
+}
+
+func newDefinitions() definitions {
+	return definitions{
+		lists: map[string][]any{}, values: map[string]any{}, macros: map[string]node{}, roles: map[string]rule.Role{},
+		actions: map[schemas.Severity]schemas.Action{
+			schemas.Info: schemas.Log, schemas.Low: schemas.Log, schemas.Medium: schemas.Warn,
+			schemas.High: schemas.Deny, schemas.Critical: schemas.Terminate,
+		},
+	}
+}
+
+func (d definitions) clone() definitions {
+	return definitions{slices.Clip(d.tools), maps.Clone(d.lists), maps.Clone(d.values), maps.Clone(d.macros), maps.Clone(d.actions), maps.Clone(d.roles)}
+}
+
+// definer adds one source's definitions.
+type definer struct {
+	*report
+	*definitions
+	defined    map[string]node
+	extensions []entry
+}
+
+// define applies the documents of one source, whose order does not matter.
+func (d *definitions) define(r *report, documents []fields) {
+	def := definer{report: r, definitions: d, defined: map[string]node{}}
+	for _, document := range documents {
+		def.readTools(document.get("tools"))
+		def.each(document, "list", def.readList)
+		def.each(document, "value", def.readValue)
+		def.each(document, "macro", def.readMacro)
+		def.each(document, "action", def.readAction)
+		def.each(document, "role", def.readRole)
+	}
+	for _, e := range def.extensions {
+		name := strings.TrimSpace(strings.TrimSuffix(e.key.Value, "+"))
+		if _, exists := d.lists[name]; !exists {
+			hint := suggest.Hint(name, slices.Sorted(maps.Keys(d.lists)))
+			r.fail(e.key, "no source before this one has a list %q to extend%s", name, hint)
+		}
+		d.lists[name] = slices.Concat(d.lists[name], def.items(e.value))
+	}
+}
+
+func (d *definer) each(document fields, what string, read func(entry)) {
+	for _, e := range d.entries(document.get(what+"s"), what+"s") {
+		if what == "list" && strings.HasSuffix(e.key.Value, "+") {
+			d.extensions = append(d.extensions, e)
+		} else if first, repeated := d.defined[what+" "+e.key.Value]; repeated {
+			d.fail(e.key, "the %s %q is already defined at %s", what, e.key.Value, first.place())
+		} else {
+			d.defined[what+" "+e.key.Value] = e.key
+			read(e)
+		}
+	}
+}
+
+func (d *definer) readTools(list node) {
+	for _, item := range list.items() {
+		const what = "a tool entry"
+		if f := d.fields(item, what, toolKeys); !item.absent() {
+			d.tools = append(d.tools, rule.Tool{
+				Match: d.globs(d.require(f, what, "match")), Labels: d.texts(f.get("labels")), Targets: d.texts(f.get("targets")),
+			})
+		}
+	}
+}
+
+func (d *definer) items(list node) []any {
+	items := []any{}
+	for _, item := range list.items() {
+		if !item.absent() {
+			items = append(items, d.constant(item))
+		}
+	}
+	return items
+}
+
+func (d *definer) readList(e entry) {
+	if d.name(e.key, e.key.Value, nil) {
+		d.lists[e.key.Value] = d.items(e.value)
+	}
+}
+
+func (d *definer) readValue(e entry) {
+	value := d.constant(e.value)
+	if earlier, exists := d.values[e.key.Value]; exists && kindOfValue(earlier) != kindOfValue(value) {
+		d.fail(e.value, "the value %q must be %s, as it is in an earlier source", e.key.Value, kindOfValue(earlier))
+	} else if d.name(e.key, e.key.Value, nil) {
+		d.values[e.key.Value] = value
+	}
+}
+
+func kindOfValue(value any) string {
+	switch value.(type) {
+	case string:
+		return "text"
+	case bool:
+		return "true or false"
+	}
+	return "a number"
+}
+
+func (d *definer) readMacro(e entry) {
+	if d.name(e.key, e.key.Value, expr.Reserved) && d.expression(e.value) {
+		d.macros[e.key.Value] = e.value
+	}
+}
+
+func (d *definer) readAction(e entry) {
+	severity := choice(d.report, e.key, "severity", schemas.Medium, severities...)
+	d.actions[severity] = choice(d.report, e.value, "action", d.actions[severity], actions...)
+}
+
+// readRole changes only the keys that are given, so that binding agents to a role keeps its limits.
+func (d *definer) readRole(e entry) {
+	f := d.fields(e.value, "a role", roleKeys)
+	role := d.roles[e.key.Value]
+	role.Name = e.key.Value
+	if !f.get("description").absent() {
+		role.Description = d.text(f.get("description"))
+	}
+	for key, list := range map[string]*[]string{
+		"agents": &role.Agents, "tools": &role.Tools, "deny_tools": &role.DenyTools,
+		"labels": &role.Labels, "deny_labels": &role.DenyLabels,
+	} {
+		if value, given := f.values[key]; given {
+			*list = d.globs(value)
+		}
+	}
+	d.roles[role.Name] = role
+}
+
+// compile returns the rules that the definitions give, without any pattern yet.
+func (d *definitions) compile(r *report) *rule.Set {
+	sources := map[string]string{}
+	for name, macro := range d.macros {
+		sources[name] = macro.Value
+	}
+	compiler, issues := expr.NewCompiler(expr.Definitions{Lists: d.lists, Values: d.values, Macros: sources})
+	for name, found := range issues {
+		r.issues(d.macros[name], 0, found)
+	}
+	catalogue := &rule.Catalogue{Tools: d.tools}
+	for _, name := range slices.Sorted(maps.Keys(d.roles)) {
+		catalogue.Roles = append(catalogue.Roles, d.roles[name])
+	}
+	return &rule.Set{Compiler: compiler, Catalogue: catalogue}
+}

@@ -1,0 +1,196 @@
+package patterns
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cepd/cepd/internal/duration"
+	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/expr"
+	"github.com/cepd/cepd/internal/rule"
+)
+
+const (
+	maxSteps  = 16
+	maxTimes  = 1000
+	maxPeriod = 32
+)
+
+var (
+	sequenceStepKeys = []string{"name", "when", "not", "times", "next"}
+	allStepKeys      = []string{"name", "when"}
+	windowKeys       = []string{"when", "judge", "having", "sum", "min", "max", "distinct"}
+	repeatKeys       = []string{"when", "of", "times", "period", "similarity", "reset", "progress"}
+
+	everyEvent = expr.Trigger{Kinds: event.AnyKind &^ event.Match}
+)
+
+func (b *builder) readShape(f fields) {
+	given := slices.DeleteFunc(slices.Clone(shapes), func(shape string) bool { return f.get(shape).Node == nil })
+	switch {
+	case len(given) == 0 && !f.unknown:
+		b.fail(f.node, "a pattern needs one of %s", strings.Join(shapes, ", "))
+	case len(given) > 1:
+		b.fail(f.get(given[1]), "a pattern has one shape, but this has both %q and %q", given[0], given[1])
+	}
+	for _, shape := range given {
+		n := f.get(shape)
+		if n.absent() {
+			b.fail(n, "%q is empty", shape)
+			continue
+		}
+		if shape != "when" {
+			b.requireWithin(f, shape)
+		}
+		note(&b.remembered, shape)
+		switch shape {
+		case "when":
+			b.When = b.selector(n, nil)
+			note(&b.remembered, b.When)
+		case "sequence":
+			b.readSequence(n)
+		case "all":
+			b.readAll(n)
+		case "window":
+			b.readWindow(b.fields(n, "a window", windowKeys))
+		case "repeat":
+			b.readRepeat(b.fields(n, "a repeat", repeatKeys))
+		}
+	}
+}
+
+func (b *builder) requireWithin(f fields, shape string) {
+	within := b.require(f, "a pattern with "+shape, "within")
+	if length, err := duration.Parse(b.text(within)); err == nil && length == 0 {
+		b.fail(within, `"within" must be longer than 0`)
+	}
+}
+
+// readSteps reads all but the steps' conditions, and makes their names known to then.
+func (b *builder) readSteps(list node, keys []string) (steps []*rule.Step, written []fields) {
+	b.outcomeScope = new(expr.Scope)
+	if list.Kind != yaml.SequenceNode || len(list.Content) == 0 || len(list.Content) > maxSteps {
+		b.fail(list, "this must be a list of 1 to %d steps", maxSteps)
+		return nil, nil
+	}
+	for _, item := range list.items() {
+		f := b.fields(item, "a step", keys)
+		step := &rule.Step{
+			Name: b.text(f.get("name")), Not: f.get("not").Node != nil,
+			Times: b.whole(f.get("times"), 1, 1, maxTimes), Next: b.flag(f.get("next")),
+		}
+		if step.Name != "" && b.name(f.get("name"), step.Name, expr.Reserved) && slices.Contains(b.outcomeScope.Steps, step.Name) {
+			b.fail(f.get("name"), "another step is already named %q", step.Name)
+		}
+		if step.Not && len(f.values) > 1 {
+			b.fail(item, `a step with "not" takes no other key`)
+		}
+		b.faulty = b.faulty || f.unknown
+		b.outcomeScope.Steps = append(b.outcomeScope.Steps, step.Name)
+		steps, written = append(steps, step), append(written, f)
+	}
+	return steps, written
+}
+
+func (b *builder) readCondition(step *rule.Step, f fields, scope *expr.Scope) {
+	key := "when"
+	if step.Not {
+		key = "not"
+	}
+	if step.When = b.selector(b.require(f, "a step", key), scope); step.When == nil {
+		b.faulty = true
+		return
+	}
+	for _, clause := range step.When.Clauses {
+		if len(clause.Steps) == 0 {
+			step.Own = append(step.Own, clause)
+			continue
+		}
+		step.Joined, step.Read = append(step.Joined, clause), true
+		step.Keep.Add(clause.Event)
+	}
+	note(&b.remembered, step.When, step.Not, step.Times, step.Next)
+}
+
+func (b *builder) readAll(list node) {
+	steps, written := b.readSteps(list, allStepKeys)
+	for i, step := range steps {
+		b.readCondition(step, written[i], nil)
+	}
+	b.All = steps
+}
+
+func (b *builder) readSequence(list node) {
+	steps, written := b.readSteps(list, sequenceStepKeys)
+	first, last := -1, -1
+	for i, step := range steps {
+		if !step.Not && first < 0 {
+			first = i
+		}
+		if !step.Not {
+			last = i
+		}
+	}
+	if first < 0 && len(steps) > 0 {
+		b.fail(list, `a sequence needs a step with "when"`)
+	}
+	for i, step := range steps {
+		names := b.outcomeScope.Steps
+		if i >= first {
+			names = names[:i]
+		}
+		b.readCondition(step, written[i], &expr.Scope{Steps: names})
+		if step.Next && i == first {
+			b.fail(written[i].get("next"), `"next" needs a step before it`)
+		}
+		if step.Next {
+			b.Triggers = append(b.Triggers, everyEvent)
+		}
+		isJudgedOnArrival := i > last || i == last && step.Times == 1
+		if !isJudgedOnArrival && slices.ContainsFunc(step.Joined, func(c *expr.Clause) bool { return c.ReadsFlow }) {
+			b.fail(written[i].node, "before the last step, a data-flow function cannot share a clause with another step's name; join the two with &&")
+		}
+	}
+	if first >= 0 && !b.faulty {
+		b.Sequence = rule.PlanSequence(steps)
+	}
+}
+
+func (b *builder) readWindow(f fields) {
+	w := &rule.Window{When: b.selector(b.require(f, "a window", "when"), nil), Judge: b.selector(f.get("judge"), nil)}
+	b.outcomeScope = &expr.Scope{Aggregates: []string{"count"}}
+	aggregate := func(name string, want ...*types.Type) *expr.Value {
+		if !f.get(name).absent() {
+			b.outcomeScope.Aggregates = append(b.outcomeScope.Aggregates, name)
+		}
+		return b.value(f.get(name), nil, want...)
+	}
+	numbers := []*types.Type{types.DoubleType, types.IntType, types.UintType}
+	w.Sum, w.Min, w.Max = aggregate("sum", numbers...), aggregate("min", numbers...), aggregate("max", numbers...)
+	w.Distinct = aggregate("distinct")
+	w.Having = b.condition(b.require(f, "a window", "having"), b.outcomeScope)
+	note(&b.remembered, w.When, w.Sum, w.Min, w.Max, w.Distinct)
+	// Raising a threshold must not forget what was spent.
+	note(&b.decided, w.Judge, w.Having)
+	b.Window, b.faulty = w, b.faulty || f.unknown
+}
+
+func (b *builder) readRepeat(f fields) {
+	const what = "a repeat"
+	r := &rule.Repeat{
+		When: b.selector(b.require(f, what, "when"), nil), Reset: b.selector(f.get("reset"), nil),
+		Of: b.value(b.require(f, what, "of"), nil), Progress: b.value(f.get("progress"), nil),
+		Times: b.whole(b.require(f, what, "times"), 2, 2, maxTimes), Period: b.whole(f.get("period"), 1, 1, maxPeriod),
+		Similarity: b.number(f.get("similarity"), 1, 0, 1),
+	}
+	if r.Progress != nil {
+		if b.Triggers = append(b.Triggers, everyEvent); r.Progress.SeesMatches {
+			b.Triggers = append(b.Triggers, expr.Always()...)
+		}
+	}
+	note(&b.remembered, r.When, r.Reset, r.Of, r.Progress, r.Times, r.Period, r.Similarity)
+	b.Repeat, b.faulty = r, b.faulty || f.unknown
+}
