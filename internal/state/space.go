@@ -1,0 +1,216 @@
+// Package state files what patterns remember under keys, lets it expire, and
+// counts it against the agent that caused it.
+package state
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// Account is what one agent's events take up. It lasts as long as that is anything.
+type Account struct {
+	Agent string
+	Bytes int64 // logical, so the same on every machine
+	Keys  int
+	Owner any // for the engine
+	space *Space
+}
+
+// Charge adds to the account, or with a negative size takes from it.
+func (a *Account) Charge(bytes int) {
+	a.Bytes += int64(bytes)
+	a.space.Bytes += int64(bytes)
+	if a.Bytes == 0 {
+		a.space.emptied = append(a.space.emptied, a)
+	}
+}
+
+// Part is what one pattern keeps under a key.
+type Part interface {
+	// Release gives back what the part was charged, and stops its timers.
+	Release()
+	Encode(*Encoder)
+}
+
+// Key is a session, or a value that patterns are keyed by.
+type Key struct {
+	Deadline // when to look for expired parts next
+	Account  *Account
+	Name     string
+	Owner    any   // the engine's session; nil for a shared key
+	Hold     int64 // the key stays until then, even with no parts
+	parts    []filed
+	epoch    uint32
+}
+
+type filed struct {
+	id    uint64
+	until int64
+	part  Part
+}
+
+const (
+	keyBytes  = 256
+	partBytes = 128
+)
+
+// Part returns the part with that id, or nil. The key may be nil.
+func (k *Key) Part(id uint64) Part {
+	if k != nil {
+		for i := range k.parts {
+			if k.parts[i].id == id {
+				return k.parts[i].part
+			}
+		}
+	}
+	return nil
+}
+
+// Space holds all keys and accounts.
+type Space struct {
+	Bytes    int64
+	Accounts map[string]*Account
+	// Dropped is told of each key with an Owner that goes.
+	Dropped func(*Key)
+
+	shared  map[string]*Key
+	keys    Queue[*Key]
+	emptied []*Account
+	epoch   uint32
+	save    func(*Key)
+}
+
+// NewSpace returns an empty space.
+func NewSpace() *Space {
+	return &Space{Accounts: map[string]*Account{}, shared: map[string]*Key{}}
+}
+
+// Account returns an agent's account, opening it if need be.
+func (s *Space) Account(agent string) *Account {
+	account := s.Accounts[agent]
+	if account == nil {
+		account = &Account{Agent: strings.Clone(agent), space: s}
+		s.Accounts[account.Agent] = account
+		s.emptied = append(s.emptied, account)
+	}
+	return account
+}
+
+// CloseEmptyAccounts must be called when no account is in the caller's hands.
+func (s *Space) CloseEmptyAccounts() {
+	for _, account := range s.emptied {
+		if account.Bytes == 0 && s.Accounts[account.Agent] == account {
+			delete(s.Accounts, account.Agent)
+		}
+	}
+	s.emptied = s.emptied[:0]
+}
+
+// Add takes in a key whose Account, Name and Hold are set.
+func (s *Space) Add(k *Key) {
+	k.Name, k.At, k.epoch = strings.Clone(k.Name), k.Hold, s.epoch
+	k.Account.Keys++
+	k.Account.Charge(keyBytes + len(k.Name))
+	s.keys.Schedule(k)
+	if k.Owner == nil {
+		s.shared[k.Name] = k
+	}
+}
+
+// Shared returns a key that is no session, or nil. With an account to charge, it makes one that is missing.
+func (s *Space) Shared(name string, maker *Account) *Key {
+	k := s.shared[name]
+	if k != nil {
+		s.Touch(k)
+	} else if maker != nil {
+		k = &Key{Account: maker, Name: name}
+		s.Add(k)
+	}
+	return k
+}
+
+// Keys returns all keys, in no particular order. The caller must not change the slice.
+func (s *Space) Keys() []*Key { return s.keys.Items() }
+
+// Keep files a part, or keeps it longer: at least until that time.
+func (s *Space) Keep(k *Key, id uint64, part Part, until int64) {
+	for i := range k.parts {
+		if k.parts[i].id == id {
+			k.parts[i].until = max(k.parts[i].until, until)
+			return
+		}
+	}
+	k.parts = append(k.parts, filed{id, until, part})
+	k.Account.Charge(partBytes)
+	s.wakeBy(k, until)
+}
+
+// Hold keeps a key until that time, and no longer than its parts after it.
+func (s *Space) Hold(k *Key, until int64) {
+	k.Hold = until
+	s.wakeBy(k, until)
+}
+
+func (s *Space) wakeBy(k *Key, time int64) {
+	if time < k.At {
+		k.At = time
+		s.keys.Schedule(k)
+	}
+}
+
+// Expire drops what has outlived its time. What remains depends only on now, not on earlier calls.
+func (s *Space) Expire(now int64) {
+	for k := s.keys.First(); k != nil && k.At < now; k = s.keys.First() {
+		s.dropParts(k, func(f filed) bool { return f.until < now })
+		if len(k.parts) == 0 && k.Hold < now {
+			s.Drop(k)
+			continue
+		}
+		if k.At = math.MaxInt64; k.Hold >= now {
+			k.At = k.Hold
+		}
+		for _, f := range k.parts {
+			k.At = min(k.At, f.until)
+		}
+		s.keys.Schedule(k)
+	}
+}
+
+func (s *Space) dropParts(k *Key, drop func(filed) bool) {
+	if !slices.ContainsFunc(k.parts, drop) {
+		return
+	}
+	s.Touch(k)
+	k.parts = slices.DeleteFunc(k.parts, func(f filed) bool {
+		if !drop(f) {
+			return false
+		}
+		f.part.Release()
+		k.Account.Charge(-partBytes)
+		return true
+	})
+	if len(k.parts) == 0 {
+		k.parts = nil
+	}
+}
+
+// Clear drops the key's parts, except those whose id is kept.
+func (s *Space) Clear(k *Key, kept map[uint64]bool) {
+	s.dropParts(k, func(f filed) bool { return !kept[f.id] })
+	s.wakeBy(k, k.Hold)
+}
+
+// Drop forgets a key.
+func (s *Space) Drop(k *Key) {
+	s.Touch(k)
+	s.Clear(k, nil)
+	s.keys.Remove(k)
+	k.Account.Keys--
+	k.Account.Charge(-keyBytes - len(k.Name))
+	if k.Owner == nil {
+		delete(s.shared, k.Name)
+	} else {
+		s.Dropped(k)
+	}
+}

@@ -1,0 +1,215 @@
+package window
+
+import (
+	"math"
+
+	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/expr"
+	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/state"
+)
+
+// windowState keeps its aggregates up to date, so that no event costs more for a
+// longer history. An entry's key is its distinct value, and its extra its addend.
+type windowState struct {
+	list
+	sum      total
+	min, max extremes
+	distinct map[uint64]int
+}
+
+func (m *Matcher) matchWindow(j *Judgement, o *observation) error {
+	w := o.pattern.Window
+	var failure error
+	if o.fits&selected != 0 {
+		if failure = o.measure(m.frame, w); failure != nil {
+			o.fits &^= selected
+		}
+	}
+	st := partOf[windowState](m, j, o)
+	if st == nil {
+		st = &emptyWindow
+	}
+	st.expire(windowStart(j, o.pattern))
+	if o.fits&judged == 0 || failure != nil {
+		return failure
+	}
+	m.frame.Aggregates = st.aggregates(o)
+	holds, err := w.Having.Clauses.Hold(m.frame)
+	if holds {
+		j.hit(o, st.entries).Aggregates = m.frame.Aggregates
+	}
+	return err
+}
+
+var emptyWindow windowState
+
+func (o *observation) measure(f *expr.Frame, w *rule.Window) (err error) {
+	if w.Sum != nil {
+		o.sum, err = w.Sum.Number(f)
+	}
+	if w.Min != nil && err == nil {
+		o.min, err = w.Min.Number(f)
+	}
+	if w.Max != nil && err == nil {
+		o.max, err = w.Max.Number(f)
+	}
+	if w.Distinct != nil && err == nil {
+		o.hash, err = w.Distinct.Hash(f)
+	}
+	return err
+}
+
+// aggregates includes the observed event if it is selected, without storing it.
+func (st *windowState) aggregates(o *observation) expr.Aggregates {
+	a := expr.Aggregates{Count: int64(len(st.entries)), Distinct: int64(len(st.distinct)), Sum: st.sum.value()}
+	least, greatest := -st.min.greatest(), st.max.greatest()
+	if o.fits&selected != 0 {
+		a.Count, a.Sum = a.Count+1, st.sum.plus(o.sum).value()
+		least, greatest = min(least, o.min), max(greatest, o.max)
+		if o.hash != 0 && st.distinct[o.hash] == 0 {
+			a.Distinct++
+		}
+	}
+	if !math.IsInf(least, 0) {
+		a.Min = least
+	}
+	if !math.IsInf(greatest, 0) {
+		a.Max = greatest
+	}
+	return a
+}
+
+func (m *Matcher) rememberWindow(j *Judgement, o *observation) {
+	if o.fits&selected == 0 {
+		return
+	}
+	st := keep[windowState](m, j, o, o.pattern.Within)
+	if victim := m.victim(&st.list, j, o); victim >= 0 {
+		st.forget(victim)
+	}
+	e := m.entry(j, event.Use{})
+	e.key, e.extra = o.hash, math.Float64bits(o.sum)
+	st.push(e)
+	st.count(e.key)
+	st.sum = st.sum.plus(o.sum)
+	if o.pattern.Window.Min != nil {
+		st.min.add(j.Order, -o.min)
+	}
+	if o.pattern.Window.Max != nil {
+		st.max.add(j.Order, o.max)
+	}
+}
+
+func (st *windowState) count(key uint64) {
+	if key == 0 {
+		return
+	}
+	if st.distinct == nil {
+		st.distinct = map[uint64]int{}
+	}
+	st.distinct[key]++
+}
+
+func (st *windowState) expire(start int64) {
+	for st.startsBefore(start) {
+		st.forget(0)
+	}
+}
+
+func (st *windowState) forget(i int) {
+	e := st.remove(i)
+	if st.distinct[e.key] > 1 {
+		st.distinct[e.key]--
+	} else {
+		delete(st.distinct, e.key)
+	}
+	first := uint64(math.MaxUint64)
+	if len(st.entries) > 0 {
+		first = st.entries[0].order
+	}
+	st.min.expire(first)
+	st.max.expire(first)
+
+	// Taking out an addend that dwarfs the rest would leave mostly rounding error.
+	const dwarfs = 1 << 20
+	addend := math.Float64frombits(e.extra)
+	if st.sum = st.sum.plus(-addend); !(math.Abs(addend) <= dwarfs*math.Abs(st.sum.sum+st.sum.lost)) {
+		st.sum = total{}
+		for _, e := range st.entries {
+			st.sum = st.sum.plus(math.Float64frombits(e.extra))
+		}
+	}
+}
+
+// total is a sum that carries what rounding loses, so that it does not drift as a window slides.
+type total struct{ sum, lost float64 }
+
+func (t total) plus(addend float64) total {
+	sum := t.sum + addend
+	if math.Abs(t.sum) >= math.Abs(addend) {
+		return total{sum, t.lost + (t.sum - sum + addend)}
+	}
+	return total{sum, t.lost + (addend - sum + t.sum)}
+}
+
+func (t total) value() float64 {
+	if math.IsInf(t.sum, 0) {
+		return t.sum
+	}
+	return t.sum + t.lost
+}
+
+// extremes are the values that no later one reaches, so the first is the greatest.
+type extremes []extreme
+
+type extreme struct {
+	order uint64
+	value float64
+}
+
+func (x *extremes) add(order uint64, value float64) {
+	for len(*x) > 0 && (*x)[len(*x)-1].value <= value {
+		*x = (*x)[:len(*x)-1]
+	}
+	*x = append(*x, extreme{order, value})
+}
+
+func (x *extremes) expire(first uint64) {
+	for len(*x) > 0 && (*x)[0].order < first {
+		*x = (*x)[1:]
+	}
+}
+
+func (x *extremes) greatest() float64 {
+	if len(*x) == 0 {
+		return math.Inf(-1)
+	}
+	return (*x)[0].value
+}
+
+func (st *windowState) Encode(w *state.Encoder) {
+	st.list.Encode(w)
+	w.Float(st.sum.sum)
+	w.Float(st.sum.lost)
+	for _, x := range []extremes{st.min, st.max} {
+		w.Len(len(x))
+		for _, e := range x {
+			w.Uint(e.order)
+			w.Float(e.value)
+		}
+	}
+}
+
+func decodeWindow(r *state.Decoder) *windowState {
+	st := &windowState{list: decodeList(r), sum: total{r.Float(), r.Float()}}
+	for _, x := range []*extremes{&st.min, &st.max} {
+		for range r.Len() {
+			*x = append(*x, extreme{r.Uint(), r.Float()})
+		}
+	}
+	for _, e := range st.entries {
+		st.count(e.key)
+	}
+	return st
+}

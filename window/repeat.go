@@ -1,0 +1,132 @@
+package window
+
+import (
+	"strings"
+
+	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/expr"
+	"github.com/cepd/cepd/internal/inspect/similar"
+	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/state"
+)
+
+// repeatState holds the run. An entry's key is the hash of its value, and bit p-1
+// of its extra says that it resembles the one p before.
+type repeatState struct {
+	run      list
+	texts    list // of the last period's events, where they are compared by similarity
+	progress uint64
+}
+
+var emptyRepeat repeatState
+
+func (m *Matcher) matchRepeat(j *Judgement, o *observation) error {
+	r := o.pattern.Repeat
+	st := partOf[repeatState](m, j, o)
+	if st == nil {
+		st = &emptyRepeat
+	}
+	st.run.expire(windowStart(j, o.pattern))
+	st.texts.expire(windowStart(j, o.pattern))
+	failure := o.noteProgress(m.frame, st)
+	if o.fits&selected == 0 {
+		return failure
+	}
+	var err error
+	if r.Similarity < 1 {
+		o.text, err = r.Of.Text(m.frame)
+	} else {
+		o.hash, err = r.Of.Hash(m.frame)
+	}
+	if err != nil {
+		o.fits &^= selected
+		return err
+	}
+	if o.fits&resets != 0 {
+		return failure
+	}
+	run := st.run.entries
+	for p := min(r.Period, len(run)); p > 0; p-- {
+		if st.resembles(o, r, p) {
+			o.resembles |= 1 << (p - 1)
+		}
+	}
+	for p := 1; p <= r.Period && r.Times*p-1 <= len(run); p++ {
+		earlier, bit := run[len(run)-(r.Times*p-1):], uint64(1)<<(p-1)
+		resembles := o.resembles
+		for i := p; i < len(earlier) && resembles&bit != 0; i++ {
+			resembles &= earlier[i].extra
+		}
+		if resembles&bit != 0 {
+			j.hit(o, earlier)
+			break
+		}
+	}
+	return failure
+}
+
+func (o *observation) noteProgress(f *expr.Frame, st *repeatState) error {
+	if o.fits&seenOnly == 0 {
+		return nil
+	}
+	value, err := o.pattern.Repeat.Progress.Eval(f)
+	if err != nil || expr.IsNull(value) {
+		return err
+	}
+	if o.progress = expr.Hash(value); o.progress != st.progress {
+		o.fits |= resets
+	}
+	return nil
+}
+
+func (st *repeatState) resembles(o *observation, r *rule.Repeat, back int) bool {
+	if r.Similarity < 1 {
+		return similar.Jaccard(o.text, st.texts.entries[len(st.texts.entries)-back].packed) >= r.Similarity
+	}
+	return o.hash == st.run.entries[len(st.run.entries)-back].key
+}
+
+func (m *Matcher) rememberRepeat(j *Judgement, o *observation) {
+	r := o.pattern.Repeat
+	var st *repeatState
+	switch {
+	case o.progress != 0:
+		// The last progress must outlive the window, or the same value would look new.
+		st = keep[repeatState](m, j, o, max(o.pattern.Within, m.idle))
+		st.progress = o.progress
+	case o.fits&selected != 0:
+		st = keep[repeatState](m, j, o, o.pattern.Within)
+	case o.fits&resets != 0:
+		st = partOf[repeatState](m, j, o)
+	}
+	if st != nil && o.fits&resets != 0 {
+		st.Release()
+	}
+	if o.fits&selected == 0 {
+		return
+	}
+	e := m.entry(j, event.Use{})
+	e.key, e.extra = o.hash, o.resembles
+	st.run.trim(r.Times*r.Period - 2)
+	st.run.push(e)
+	if r.Similarity < 1 {
+		e.packed = strings.Clone(o.text)
+		st.texts.trim(r.Period - 1)
+		st.texts.push(e)
+	}
+}
+
+func (st *repeatState) Release() {
+	st.run.Release()
+	st.texts.Release()
+}
+
+func (st *repeatState) Encode(w *state.Encoder) {
+	st.run.Encode(w)
+	st.texts.Encode(w)
+	w.Uint(st.progress)
+}
+
+func decodeRepeat(r *state.Decoder) *repeatState {
+	return &repeatState{decodeList(r), decodeList(r), r.Uint()}
+}

@@ -1,0 +1,172 @@
+package window
+
+import (
+	"slices"
+
+	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/expr"
+	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/state"
+)
+
+// sequenceState holds the events that can fill each step. An entry's extra is
+// the order of the event in scope before it, for next.
+type sequenceState struct {
+	steps    []list
+	lastSeen uint64
+	timers   []*timer
+}
+
+// storedSteps counts the steps whose events are remembered: all up to the one that ends a filling.
+func storedSteps(s *rule.Sequence) int {
+	last := s.Slots[len(s.Slots)-1].Step
+	if s.Steps[last].Times > 1 {
+		return last + 1
+	}
+	return last
+}
+
+func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
+	p := o.pattern
+	last := p.Sequence.Slots[len(p.Sequence.Slots)-1].Step
+	if o.fits&^seenOnly>>last == 0 {
+		return nil
+	}
+	st := partOf[sequenceState](m, j, o)
+	if st == nil && len(p.Sequence.Slots) > 1 {
+		return nil
+	}
+	s := m.beginSearch(j, p, st)
+	if st != nil {
+		o.cancels = s.cancelled(o.fits)
+	}
+	if o.fits&(1<<last) != 0 && s.fillLast() {
+		hit := j.hit(o, s.earlier())
+		if len(p.Sequence.Trailing) == 0 {
+			hit.Steps = s.boundSteps()
+			m.frame.Event = j.View
+			return nil
+		}
+		o.starts, j.Hits = s.newTimer(hit), j.Hits[:len(j.Hits)-1]
+		s.forgetFillingErrors()
+	}
+	m.frame.Event = j.View
+	j.culprits = append(j.culprits, s.culprits...)
+	return s.failure
+}
+
+func (m *Matcher) rememberSequence(j *Judgement, o *observation) {
+	p, stored := o.pattern, storedSteps(o.pattern.Sequence)
+	var st *sequenceState
+	if o.fits&(1<<stored-1) != 0 || o.starts != nil {
+		if st = keep[sequenceState](m, j, o, p.Within); st.steps == nil {
+			st.steps = make([]list, stored)
+		}
+	} else if st = partOf[sequenceState](m, j, o); st == nil {
+		return
+	}
+	for i, step := range p.Sequence.Steps[:stored] {
+		if o.fits&(1<<i) == 0 {
+			continue
+		}
+		l := &st.steps[i]
+		if l.expire(windowStart(j, p)); p.Sequence.KeepLatest > 0 {
+			l.trim(p.Sequence.KeepLatest - 1)
+		}
+		if victim := m.victim(l, j, o); victim >= 0 {
+			l.remove(victim)
+		}
+		e := m.entry(j, step.Keep)
+		if e.extra = st.lastSeen; step.Key != nil {
+			e.key = step.Key.Of(m.frame, j.View)
+		}
+		l.push(e)
+	}
+	if o.fits&seenOnly != 0 {
+		st.lastSeen = j.Order
+	}
+	for _, t := range o.cancels {
+		t.stop()
+	}
+	if o.starts != nil {
+		m.startTimer(j, o, st)
+	}
+}
+
+// boundSteps returns views of the filling's events that outlast the search.
+func (s *search) boundSteps() []*expr.View {
+	var views []*expr.View
+	for i, slot := range s.Slots {
+		if !slot.Named || !s.Steps[slot.Step].Read {
+			continue
+		}
+		if views == nil {
+			views = make([]*expr.View, len(s.Steps))
+		}
+		if views[slot.Step] = s.judgement.View; i < len(s.Slots)-1 {
+			views[slot.Step] = s.frame.Unpack(s.filled[i].entry.packed)
+		}
+	}
+	return views
+}
+
+// culprit is a remembered event, or a timer, that made a condition fail.
+type culprit struct {
+	list  *list
+	order uint64
+	timer *timer
+}
+
+// PassOver sets aside for good the remembered events whose failure j has reported.
+func (j *Judgement) PassOver() {
+	for _, c := range j.culprits {
+		if c.timer != nil {
+			c.timer.stop()
+		} else if i := c.list.countBefore(c.order); i < len(c.list.entries) && c.list.entries[i].order == c.order {
+			c.list.entries[i].release()
+		}
+	}
+}
+
+func (st *sequenceState) Release() {
+	for i := range st.steps {
+		st.steps[i].Release()
+	}
+	for _, t := range slices.Backward(st.timers) {
+		t.stop()
+	}
+}
+
+func (st *sequenceState) Encode(w *state.Encoder) {
+	for i := range st.steps {
+		st.steps[i].Encode(w)
+	}
+	w.Uint(st.lastSeen)
+	w.Len(len(st.timers))
+	for _, t := range st.timers {
+		t.encode(w)
+	}
+}
+
+func (m *Matcher) decodeSequence(r *state.Decoder, p *rule.Pattern) *sequenceState {
+	st := &sequenceState{steps: make([]list, storedSteps(p.Sequence))}
+	for i := range st.steps {
+		st.steps[i] = decodeList(r)
+	}
+	st.lastSeen = r.Uint()
+	for range r.Len() {
+		decodeTimer(r).start(m, r.Key, st, p.StateID)
+	}
+	return st
+}
+
+// scratch is room to look at one remembered event.
+type scratch struct {
+	view  expr.View
+	event event.Event
+}
+
+func (s *scratch) open(f *expr.Frame, packed string) *expr.View {
+	s.event.Unpack(packed)
+	return f.Open(&s.view, &s.event, nil)
+}
