@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // ControlVersion is the version of the control records' format.
 const ControlVersion = 1
@@ -29,9 +32,17 @@ type Control struct {
 	Agent    string      `json:"agent,omitempty"`
 	Session  string      `json:"session,omitempty"`
 	EventID  string      `json:"event_id,omitempty"`
+	Position uint64      `json:"position,omitempty"` // if given, binds an answer to the event at that position
 	Operator string      `json:"operator,omitempty"`
 	Reason   string      `json:"reason,omitempty"`
 	Lane     []byte      `json:"lane,omitempty"` // what one lane passes to another
+}
+
+// Encode returns the record's data.
+func (c Control) Encode() []byte {
+	c.Version = ControlVersion
+	data, _ := json.Marshal(c) // it holds only text and numbers
+	return data
 }
 
 // PartitionKey is what a log's buckets are hashed from.
@@ -70,7 +81,9 @@ type Limits struct {
 	KeysPerAgent int           `json:"keys_per_agent"` // sessions and other keys
 	AgentBytes   int64         `json:"agent_bytes"`
 	TotalBytes   int64         `json:"total_bytes"`
-	SessionIdle  time.Duration `json:"session_idle_ns"` // then a session is forgotten, unless a window or a quarantine holds it
+	SessionIdle  time.Duration `json:"session_idle_ns"` // then a session is forgotten, unless a window holds it; a quarantine stays
+	// EventsPerSecond is each agent's rate limit, and its burst. 0 is no limit.
+	EventsPerSecond int `json:"events_per_second,omitempty"`
 }
 
 // DefaultLimits returns the limits that apply unless an operator sets others.

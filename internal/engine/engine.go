@@ -1,0 +1,191 @@
+// Package engine is the pure step from a record of the log to its effects. It has
+// no clock, goroutine, randomness or I/O, so serving, testing, replaying and
+// recovering are the same code.
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"github.com/cepd/cepd/correct"
+	"github.com/cepd/cepd/internal/codec"
+	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/expr"
+	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/patterns"
+	"github.com/cepd/cepd/window"
+)
+
+// Options are what the log does not say.
+type Options struct {
+	// Wide makes the engine the lane that runs the patterns keyed wider than the partition key.
+	Wide bool
+	// History yields this lane's records with from <= position < to. Without it, no pattern is warmed.
+	History func(from, to uint64) iter.Seq[Record]
+	// Trace, if set, is shown each event before it is judged. It must change nothing.
+	Trace func(*expr.Frame, *window.Matcher, *window.Judgement)
+}
+
+// Engine is not safe for concurrent use.
+type Engine struct {
+	options Options
+
+	config      Config
+	set         *patterns.Set
+	rules       *rule.Set
+	partIDs     map[uint64]bool // of what the patterns in force may file
+	readsFlow   bool
+	seesMatches bool
+	wide        *wideInterest // nil unless there are patterns to forward events to
+	frame       *expr.Frame
+	corrector   correct.Corrector
+
+	position    uint64
+	clock       int64
+	order       uint64
+	space       *state.Space
+	matcher     *window.Matcher
+	asks        state.Queue[*ask]
+	quarantines correct.Quarantines
+	laneMarks   map[int]uint64 // by bucket, the last order taken from another lane
+
+	effects      Effects
+	incoming     event.Event
+	joined       event.Event
+	view         expr.View
+	judgements   [3]window.Judgement // see the constants below
+	lastAgent    *agent
+	writer       codec.Writer
+	snapshotting *Snapshotter
+}
+
+// An event is judged, its modified form is judged again, and meanwhile others are handled aside.
+const (
+	firstJudgement = iota
+	secondJudgement
+	asideJudgement
+)
+
+// New returns an engine whose first record must be a Configure.
+func New(options Options) *Engine {
+	e := &Engine{options: options, space: state.NewSpace(), quarantines: correct.Quarantines{}, laneMarks: map[int]uint64{}}
+	e.matcher = window.NewMatcher(e.space)
+	e.space.Dropped = func(k *state.Key) { e.forget(k.Owner.(*session)) }
+	return e
+}
+
+// ForRules returns an engine that runs compiled rules, for tests: it has no snapshots.
+func ForRules(rules *rule.Set, options Options) *Engine {
+	e := New(options)
+	e.use(defaultConfig(), rules)
+	return e
+}
+
+// Step takes the next record. A panic becomes an error match, and the log goes on.
+func (e *Engine) Step(record Record) (effects *Effects) {
+	effects = &e.effects
+	*effects = Effects{
+		Outcomes: effects.Outcomes[:0], Appends: effects.Appends[:0], Limits: effects.Limits[:0], Quarantines: effects.Quarantines[:0],
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.reportPanic(record, cause)
+		}
+		effects.Clock = e.clock
+		e.space.CloseEmptyAccounts()
+	}()
+	e.position = record.Position
+	e.advance(record.Time)
+	if !record.Control {
+		e.takeEvent(record)
+	} else if err := e.takeControl(record.Data); err != nil {
+		effects.Cause = err.Error()
+	}
+	return effects
+}
+
+// advance moves the clock, stopping at each deadline that it passes.
+func (e *Engine) advance(now int64) {
+	for next := e.nextDeadline(); next != nil && next.At < now; next = e.nextDeadline() {
+		e.clock = max(e.clock, next.At)
+		e.space.Expire(e.clock)
+		if next == e.matcher.NextTimer() {
+			e.fireTimer()
+		} else if waiting := e.asks.First(); waiting != nil && next == &waiting.Deadline {
+			e.refuseAsk(waiting, "", "Nobody answered in time.")
+		}
+	}
+	e.clock = max(e.clock, now)
+	e.space.Expire(e.clock)
+}
+
+func (e *Engine) nextDeadline() *state.Deadline {
+	next := e.matcher.NextTimer()
+	if waiting := e.asks.First(); waiting != nil && waiting.At != never && (next == nil || waiting.Before(next)) {
+		return &waiting.Deadline
+	}
+	return next
+}
+
+// NextDeadline returns the time after which a Tick has something to fire.
+func (e *Engine) NextDeadline() (unixNano int64, ok bool) {
+	if next := e.nextDeadline(); next != nil {
+		return next.At, true
+	}
+	return 0, false
+}
+
+// nextOrder numbers what patterns see. It follows the position, so that an
+// engine that starts later in the log numbers events alike.
+func (e *Engine) nextOrder() uint64 {
+	e.order = max(e.order+1, e.position<<16)
+	return e.order
+}
+
+func (e *Engine) takeControl(data []byte) error {
+	var control Control
+	if err := json.Unmarshal(data, &control); err != nil {
+		return fmt.Errorf("the control record is damaged: %w", err)
+	}
+	switch {
+	case control.Version != ControlVersion:
+		return fmt.Errorf("the control record has format version %d; this cepd reads version %d", control.Version, ControlVersion)
+	case control.Type == Tick:
+		return nil
+	case control.Type == Configure && control.Config != nil:
+		return e.configure(*control.Config)
+	case e.rules == nil:
+		return errNotConfigured
+	case control.Type == forward || control.Type == act:
+		return e.takeFromLane(control)
+	case e.options.Wide:
+		return nil
+	}
+	return e.obey(control)
+}
+
+// Position is that of the last record.
+func (e *Engine) Position() uint64 { return e.position }
+
+// Config is the one in force.
+func (e *Engine) Config() Config { return e.config }
+
+// Patterns returns the set in force, or nil before the first Configure.
+func (e *Engine) Patterns() *patterns.Set { return e.set }
+
+// Stats are the sizes of an engine's state.
+type Stats struct {
+	Agents, Keys, Approvals, Quarantines int
+	Bytes                                int64 // logical, as the limits count them
+}
+
+// Stats measures the state.
+func (e *Engine) Stats() Stats {
+	stats := Stats{Agents: len(e.space.Accounts), Keys: len(e.space.Keys()), Approvals: len(e.asks.Items()), Bytes: e.space.Bytes}
+	for _, sessions := range e.quarantines {
+		stats.Quarantines += len(sessions)
+	}
+	return stats
+}
