@@ -55,8 +55,9 @@ func appendFacts(facts []fact, text string) []fact {
 		}
 		previous = squeezed
 	}
-	if squeezed := squeeze(text); len(text) < 64 && kindOf(canonical(text)) == Account {
-		facts = append(facts, fact{xxh3.HashString(squeezed), identifierWeight})
+	// An account or phone number written in groups is no single token.
+	if len(text) < 64 && countDigits(text) >= 9 && kindOf(canonical(text)) == Account {
+		facts = append(facts, fact{xxh3.HashString(squeeze(text)), identifierWeight})
 	}
 	return facts
 }

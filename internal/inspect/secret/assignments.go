@@ -30,7 +30,7 @@ func findAssignment(text string, at int) Finding {
 	}
 	name := text[urlSafe.skipBack(text, nameEnd, maxNameBytes):nameEnd]
 	kind := kindOfName(name)
-	if kind == "" {
+	if kind == "" || name == "pass" && text[at] == ':' && letter.has(text, nameEnd-len(" pass")-1) { // "First pass: ..."
 		return Finding{}
 	}
 	start := at + 1

@@ -45,7 +45,7 @@ var samples = []string{
 	"password = getpass()\ntoken = self.next_token\nf(password=password, token=user_token)\npassword: str",
 	"API_KEY=$API_KEY TOKEN=${TOKEN} SECRET=<secret> PWD=/home/kim api_key: your_api_key_here",
 	`if password == "abcdef": bypass=true; max_tokens=4096; nextPageToken: "` + random + `"`,
-	"Password: must be eight characters. Pass --token to log in. Authorization: Bearer $TOKEN",
+	"First pass: `total=3`. Password: must be eight characters. Pass --token to log in. Authorization: Bearer $TOKEN",
 	"it starts with -----BEGIN PRIVATE KEY----- and goes on; https://example.com:8080/a@b",
 	"-----BEGIN CERTIFICATE-----\n" + random + "\n-----END CERTIFICATE-----",
 }
