@@ -34,7 +34,8 @@ func (m *Matcher) matchWindow(j *Judgement, o *observation) error {
 	if o.fits&judged == 0 || failure != nil {
 		return failure
 	}
-	m.frame.Aggregates = st.aggregates(o)
+	o.aggregates = st.aggregates(o)
+	m.frame.Aggregates = o.aggregates
 	holds, err := w.Having.Clauses.Hold(m.frame)
 	if holds {
 		j.hit(o, st.entries).Aggregates = m.frame.Aggregates

@@ -72,8 +72,32 @@ type observation struct {
 	text          string
 	resembles     uint64
 
+	aggregates expr.Aggregates
+	runLength  int
+
 	starts  *timer
 	cancels []*timer
+}
+
+// Finding is what a judgement saw of one pattern's state, for explanations.
+type Finding struct {
+	Key        string
+	Aggregates expr.Aggregates // if a window judged the event
+	RunLength  int             // the events of a repeat's run before this one
+	Resembles  uint64          // bit p-1: it resembles the one p before
+	Resets     bool
+	StartsWait bool // it completes a sequence, whose timer now runs
+	EndsWaits  int
+}
+
+// Finding returns nothing if the event did not concern the pattern.
+func (j *Judgement) Finding(p *rule.Pattern) (Finding, bool) {
+	for _, o := range j.observations {
+		if o.pattern == p {
+			return Finding{o.key, o.aggregates, o.runLength, o.resembles, p.Repeat != nil && o.fits&resets != 0, o.starts != nil, len(o.cancels)}, true
+		}
+	}
+	return Finding{}, false
 }
 
 // Judge finds the event's hits. It forgets what has expired, and changes nothing else.

@@ -46,6 +46,7 @@ func (m *Matcher) matchRepeat(j *Judgement, o *observation) error {
 		return failure
 	}
 	run := st.run.entries
+	o.runLength = len(run)
 	for p := min(r.Period, len(run)); p > 0; p-- {
 		if st.resembles(o, r, p) {
 			o.resembles |= 1 << (p - 1)

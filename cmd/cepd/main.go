@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/cepd/cepd/patterns"
 )
 
 // The groups in which the help lists the subcommands.
@@ -50,6 +52,10 @@ func main() {
 	err := parsed.Run()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
+	}
+	if diagnostics, ok := errors.AsType[patterns.Diagnostics](err); ok {
+		fmt.Fprintln(os.Stderr, diagnostics)
+		os.Exit(1)
 	}
 	parsed.FatalIfErrorf(err)
 }

@@ -24,8 +24,8 @@ type Options struct {
 	Wide bool
 	// History yields this lane's records with from <= position < to. Without it, no pattern is warmed.
 	History func(from, to uint64) iter.Seq[Record]
-	// Trace, if set, is shown each event before it is judged. It must change nothing.
-	Trace func(*expr.Frame, *window.Matcher, *window.Judgement)
+	// Trace, if set, is shown each judgement. It must change nothing but the frame's variables.
+	Trace func(*expr.Frame, *window.Judgement)
 }
 
 // Engine is not safe for concurrent use.

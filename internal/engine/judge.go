@@ -19,10 +19,9 @@ func (e *Engine) judge(slot int, s *session, view *expr.View, cause string) *win
 	} else {
 		j.Session, j.Account = nil, e.agent(view.Event.Agent).Account
 	}
-	if e.options.Trace != nil {
-		e.options.Trace(e.frame, e.matcher, j)
+	if e.matcher.Judge(j); e.options.Trace != nil {
+		e.options.Trace(e.frame, j)
 	}
-	e.matcher.Judge(j)
 	return j
 }
 
@@ -116,8 +115,9 @@ func (e *Engine) remember(s *session, j *window.Judgement) {
 		return
 	}
 	s.totals = happened.Totals
+	// Long sessions reach this limit routinely; patterns ask forgot() where it matters.
 	if e.readsFlow && s.observe(happened) {
-		e.reportLimit(happened, errFlowMemory)
+		e.effects.Limits = append(e.effects.Limits, "flow_memory")
 	}
 	e.forward(happened, j.Cause, true)
 }

@@ -22,7 +22,6 @@ func limitError(limit, format string, args ...any) *expr.LimitError {
 var (
 	errOpenCalls  = limitError("open_calls", "the session has more than the limit of %d calls without a result; the oldest is forgotten", maxOpenCalls)
 	errOpenAsks   = limitError("open_asks", "the session has more than the limit of %d unanswered asks; the oldest is denied", maxOpenAsks)
-	errFlowMemory = limitError("flow_memory", "the session has read more than its data-flow memory holds; some of it is forgotten")
 	errLaneRecord = limitError("lane_record", "the event is too large to pass to the patterns that span partitions")
 )
 

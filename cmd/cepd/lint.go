@@ -1,0 +1,55 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/cepd/cepd/patterns"
+)
+
+func init() {
+	register("lint", "Check pattern files, and show every error and warning.", groupPatterns, &lintCommand{})
+}
+
+type lintCommand struct {
+	Patterns []string `sep:"none" placeholder:"SRC" help:"A file, a folder, builtin or builtin:PROFILE; repeat it for more. Default: builtin."`
+	Paths    []string `arg:"" optional:"" name:"path" help:"More sources, loaded after those."`
+	Strict   bool     `help:"Exit with 1 on a warning too."`
+	Format   string   `enum:"text,json" default:"text" help:"text, or json for a diagnostic a line."`
+}
+
+// orBuiltin gives the default for --patterns.
+func orBuiltin(sources []string) []string {
+	if len(sources) == 0 {
+		return []string{"builtin"}
+	}
+	return sources
+}
+
+func (c *lintCommand) Run() error {
+	set, err := patterns.Load(orBuiltin(append(c.Patterns, c.Paths...))...)
+	diagnostics, isDiagnostics := errors.AsType[patterns.Diagnostics](err)
+	summary := fmt.Sprintf("%d errors", len(diagnostics))
+	if err == nil {
+		diagnostics = set.Warnings()
+		summary = fmt.Sprintf("%d patterns, no errors, %d warnings", len(set.Patterns()), len(diagnostics))
+	} else if !isDiagnostics {
+		return err
+	}
+	for _, diagnostic := range diagnostics {
+		if c.Format == "text" {
+			fmt.Println(diagnostic)
+		} else if err := json.NewEncoder(os.Stdout).Encode(diagnostic); err != nil {
+			return err
+		}
+	}
+	if c.Format == "text" {
+		fmt.Println(summary)
+	}
+	if err != nil || c.Strict && len(diagnostics) > 0 {
+		return exitStatus(1)
+	}
+	return nil
+}

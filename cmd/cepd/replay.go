@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/inspect/secret"
+	"github.com/cepd/cepd/internal/replay"
+	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/patterns"
+	"github.com/cepd/cepd/schemas"
+)
+
+func init() {
+	register("replay", "Run patterns over recorded events, an exported log or chat transcripts.", groupPatterns, &replayCommand{})
+}
+
+// recordingFlags are shared by the commands that read recorded events.
+type recordingFlags struct {
+	Patterns []string `sep:"none" placeholder:"SRC" help:"A file, a folder, builtin or builtin:PROFILE; repeat it for more. Default: those in an exported log, else builtin."`
+	Sort     bool     `help:"Order the lines by time first, in memory."`
+}
+
+// run replays the files through r, showing progress on a terminal.
+func (f recordingFlags) run(r *replay.Replay, names []string) (err error) {
+	if r.Patterns == nil {
+		if r.Patterns, err = patterns.Load(orBuiltin(f.Patterns)...); err != nil {
+			return err
+		}
+		r.Recorded = len(f.Patterns) == 0
+	}
+	var files []replay.File
+	var size int64
+	for _, name := range names {
+		file := os.Stdin
+		if name != "-" {
+			if file, err = os.Open(name); err != nil {
+				return err
+			}
+			defer func() { _ = file.Close() }()
+		}
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && size >= 0 {
+			size += info.Size()
+		} else {
+			size = -1
+		}
+		files = append(files, replay.File{Name: name, Reader: file})
+	}
+	bar := progressbar.NewOptions64(cmp.Or(size, -1),
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
+		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	defer func() { _ = bar.Finish() }()
+	for i := range files {
+		files[i].Reader = io.TeeReader(files[i].Reader, progressWriter{bar})
+	}
+	r.Sort, r.Warn = f.Sort, func(message string) {
+		_ = bar.Clear()
+		fmt.Fprintln(os.Stderr, "warning:", table.Safe(message))
+	}
+	// There is nothing to clean up, and a read from a pipe cannot be cancelled.
+	signal.Reset(os.Interrupt, syscall.SIGTERM)
+	return r.Run(files)
+}
+
+// progressWriter does not let a file that grows while it is read fail the replay.
+type progressWriter struct{ bar *progressbar.ProgressBar }
+
+func (w progressWriter) Write(p []byte) (int, error) {
+	_ = w.bar.Add(len(p))
+	return len(p), nil
+}
+
+type replayCommand struct {
+	recordingFlags
+	Files  []string `arg:"" name:"file" help:"JSON Lines or a JSON array, perhaps gzipped; - for standard input."`
+	Format string   `enum:"summary,json" default:"summary" help:"summary, or json for a match or verdict a line."`
+}
+
+func (c *replayCommand) Run() error {
+	out := bufio.NewWriter(os.Stdout)
+	encoder := json.NewEncoder(out)
+	var summary replay.Summary
+	read := false
+	err := c.run(&replay.Replay{Each: func(entry replay.Entry, effects *engine.Effects) error {
+		if read = true; c.Format == "summary" {
+			summary.Add(entry, effects)
+			return nil
+		}
+		for _, outcome := range effects.Outcomes {
+			if outcome.Type == schemas.TypeMatch {
+				outcome.Reason, outcome.Error = secret.Mask(outcome.Reason), secret.Mask(outcome.Error)
+			}
+			if outcome.Type == schemas.TypeCommand {
+				continue
+			}
+			if err := encoder.Encode(outcome); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, c.Files)
+	if c.Format == "summary" && (read || err == nil) {
+		err = errors.Join(err, summary.Print(out))
+	}
+	return errors.Join(err, out.Flush())
+}

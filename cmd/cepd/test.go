@@ -1,0 +1,84 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/cepd/cepd/internal/patterntest"
+	"github.com/cepd/cepd/patterns"
+)
+
+func init() {
+	register("test", "Run the tests in pattern files.", groupPatterns, &testCommand{})
+}
+
+type testCommand struct {
+	Patterns []string `sep:"none" placeholder:"SRC" help:"Load this first, without running its tests; repeat it for more. Default: nothing."`
+	Paths    []string `arg:"" name:"path" help:"A file, a folder or builtin. Each is loaded and tested apart."`
+	Only     string   `name:"run" placeholder:"REGEXP" help:"Run only the tests whose \"pattern: name\" this finds."`
+	JUnit    string   `name:"junit" placeholder:"FILE" help:"Also write the results as JUnit XML."`
+	Verbose  bool     `short:"v" help:"List the tests that pass too."`
+}
+
+func (c *testCommand) Run() error {
+	var only *regexp.Regexp
+	if c.Only != "" {
+		var err error
+		if only, err = regexp.Compile(c.Only); err != nil {
+			return fmt.Errorf("--run: %w", err)
+		}
+	}
+	var all patterntest.Report
+	for _, path := range c.Paths {
+		report, err := c.test(path, only)
+		if err != nil {
+			return err
+		}
+		all.Results = append(all.Results, report.Results...)
+		all.NeverMatched, all.NeverQuiet = append(all.NeverMatched, report.NeverMatched...), append(all.NeverQuiet, report.NeverQuiet...)
+	}
+	if err := errors.Join(all.Print(os.Stdout, c.Verbose), c.writeJUnit(all)); err != nil {
+		return err
+	}
+	switch {
+	case len(all.Results) == 0:
+		return errors.New("there is no test to run")
+	case all.Failed() > 0:
+		return exitStatus(1)
+	}
+	return nil
+}
+
+func (c *testCommand) test(path string, only *regexp.Regexp) (patterntest.Report, error) {
+	before, err := patterns.Read(slices.DeleteFunc(slices.Clone(c.Patterns), func(source string) bool { return source == path })...)
+	if err != nil {
+		return patterntest.Report{}, err
+	}
+	tested, err := patterns.Read(path)
+	if err != nil {
+		return patterntest.Report{}, err
+	}
+	set, err := patterns.Compile(append(before, tested...)...)
+	if err != nil {
+		return patterntest.Report{}, err
+	}
+	options := patterntest.Options{Run: only}
+	for _, source := range tested {
+		options.Sources = append(options.Sources, source.Name)
+	}
+	return patterntest.Run(set, options), nil
+}
+
+func (c *testCommand) writeJUnit(report patterntest.Report) error {
+	if c.JUnit == "" {
+		return nil
+	}
+	text, err := report.JUnit()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(c.JUnit, text, 0o666)
+}
