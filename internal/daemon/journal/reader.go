@@ -1,0 +1,82 @@
+package journal
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cepd/cepd/internal/bus"
+	"github.com/cepd/cepd/internal/daemon/retry"
+	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/daemon/tail"
+)
+
+// AllLanes in place of a lane reads the journals of all.
+const AllLanes = "*"
+
+// ErrRewound says that the journal ends before the place where a reader was.
+var ErrRewound = errors.New("the journal has lost its newest entries")
+
+// Entry is the notes on a lane's records behind After, up to Cursor.
+type Entry struct {
+	Sequence uint64
+	After    uint64
+	Cursor   store.Cursor
+
+	notes string
+}
+
+// Reader puts entries together from their parts.
+type Reader struct {
+	*tail.Reader
+	spent   []tail.Message
+	partial map[string]partial // by subject
+}
+
+type partial struct {
+	parts int
+	notes []byte
+}
+
+// Open follows a lane's journal from behind a sequence. The caller must call Close.
+func Open(ctx context.Context, s *store.Store, lane string, after uint64, report func(error)) *Reader {
+	return &Reader{partial: map[string]partial{}, Reader: tail.Open(ctx, s.JS, tail.Options{
+		Stream: bus.JournalStream, Filters: []string{bus.JournalSubject(lane)}, After: after, Report: report,
+		Verify: func(ctx context.Context, after uint64) error {
+			info, err := s.Journal.Info(ctx)
+			if err == nil && info.State.LastSeq < after {
+				return retry.Final(ErrRewound)
+			}
+			return err
+		},
+	})}
+}
+
+// Entries returns those that have arrived whole, without waiting. An error is final.
+func (r *Reader) Entries() ([]Entry, error) {
+	batch, err := r.Take(r.spent)
+	if err != nil {
+		return nil, err
+	}
+	r.spent = batch.Messages
+	var entries []Entry
+	for _, msg := range batch.Messages {
+		h, err := decodeHeader(msg.Header)
+		if err != nil {
+			return nil, err
+		}
+		p := r.partial[msg.Subject]
+		delete(r.partial, msg.Subject)
+		if h.Part == 0 {
+			p = partial{} // what a writer left unfinished, the next one writes again
+		}
+		if h.Part != p.parts {
+			continue // its beginning was purged
+		}
+		if p.notes = append(p.notes, msg.Data...); h.More {
+			r.partial[msg.Subject] = partial{p.parts + 1, p.notes}
+		} else {
+			entries = append(entries, Entry{Sequence: msg.Sequence, After: h.After, Cursor: h.Cursor, notes: string(p.notes)})
+		}
+	}
+	return entries, nil
+}

@@ -1,0 +1,285 @@
+// Package lane runs one engine over its part of the log: it restores the state,
+// judges each record, sends what follows from it, and takes snapshots.
+package lane
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cepd/cepd/internal/daemon/lease"
+	"github.com/cepd/cepd/internal/daemon/metrics"
+	"github.com/cepd/cepd/internal/daemon/retry"
+	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/daemon/tail"
+	"github.com/cepd/cepd/internal/daemon/trouble"
+	"github.com/cepd/cepd/internal/engine"
+)
+
+const (
+	// A lane whose records have waited longer than this is not ready.
+	maxLag = 5 * time.Second
+	// How long a lane goes on judging what was in the log when it was told to leave.
+	drainTime = 3 * time.Second
+)
+
+// Runner runs a lane for as long as its lease lasts.
+type Runner struct {
+	store.Lane
+	Store         *store.Store
+	Log           *slog.Logger
+	Metrics       *metrics.Metrics
+	Board         *trouble.Board
+	SnapshotEvery time.Duration
+	// Current reports whether all that this lane's timers wait for has reached the log.
+	Current func() bool
+	// Gap is told when state may be missing.
+	Gap func(description string)
+}
+
+// run is one engine's life, from a snapshot to an error or the handover. Its
+// fields belong to the goroutine that judges, unless they say otherwise.
+type run struct {
+	*Runner
+	lease *lease.Lease
+	fail  context.CancelCauseFunc
+	tasks sync.WaitGroup
+
+	engine  *engine.Engine
+	cursor  store.Cursor
+	sent    store.Cursor  // an earlier owner has sent the outputs of all up to here
+	through atomic.Uint64 // the cursor's, for other goroutines
+	calls   chan func()   // for other goroutines to run code in this one
+
+	opening  uint64 // the log's end when the run began
+	drained  bool   // no record is known to wait
+	problems problems
+
+	output    output
+	timers    timers
+	snapshots snapshots
+}
+
+// Run returns once ctx has ended, or the lane has been handed over. After an
+// error it starts afresh from the last snapshot.
+func (r *Runner) Run(ctx context.Context, held *lease.Lease) {
+	part := "lane " + r.Name
+	defer r.forget()
+	defer r.Board.Report(part, nil)
+	for {
+		err := r.runOnce(ctx, held)
+		if errors.Is(context.Cause(ctx), lease.ErrLost) {
+			r.Log.Warn("another daemon has taken the lane over", "lane", r.Name)
+		}
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		r.Board.Report(part, err)
+		held.SetProblem(err.Error())
+		select {
+		case <-held.Leaving():
+			return
+		case <-time.After(retry.Request / 8):
+		}
+	}
+}
+
+func (r *Runner) forget() {
+	r.Metrics.Position.DeleteLabelValues(r.Name)
+	r.Metrics.Pending.DeleteLabelValues(r.Name)
+	r.Metrics.StateBytes.DeleteLabelValues(r.Name)
+	r.Metrics.Keys.DeleteLabelValues(r.Name)
+}
+
+func (r *Runner) runOnce(ctx context.Context, held *lease.Lease) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	l := &run{Runner: r, lease: held, fail: fail, calls: make(chan func())}
+	l.problems.init(l)
+	defer func() {
+		fail(nil)
+		l.tasks.Wait()
+		l.problems.clear()
+	}()
+
+	writer, err := l.restore(ctx)
+	if err != nil {
+		return err
+	}
+	l.tasks.Go(func() { l.commit(ctx, writer) })
+	l.tasks.Go(func() { l.watch(ctx) })
+	stopServing, err := l.serveQueries(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+	reader := r.Store.Tail(ctx, l.cursor.Log, r.Lane, l.cursor.Through, l.problems.reporter("reading"))
+	defer reader.Close()
+	if err := l.judge(ctx, reader); err != nil {
+		return err
+	}
+	return l.finish(ctx)
+}
+
+// always is a channel that is always ready.
+var always = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+func when[T any](condition bool, c T) (off T) {
+	if condition {
+		return c
+	}
+	return off
+}
+
+// judge is the lane's loop. It returns nil when it is time to hand over.
+func (l *run) judge(ctx context.Context, reader *tail.Reader) error {
+	var batch tail.Batch
+	leaving, end := l.lease.Leaving(), ^uint64(0)
+	var giveUp <-chan time.Time
+	for l.cursor.Through < end {
+		select {
+		case <-when(!l.output.full(), reader.Ready()):
+			var err error
+			if batch, err = reader.Take(batch.Messages); err != nil {
+				return err
+			}
+			if err := l.judgeBatch(ctx, batch); err != nil {
+				return err
+			}
+		case <-l.output.committed:
+			l.output.busy = false
+		case <-l.output.linger.C:
+			l.output.due = true
+		case <-l.timers.alarm.C:
+			l.tick(ctx)
+		case <-when(l.snapshots.taking != nil, always):
+			l.advanceSnapshot(ctx)
+		case call := <-l.calls:
+			call()
+		case <-leaving:
+			leaving, end, giveUp = nil, l.lastToJudge(ctx), time.After(drainTime)
+		case <-giveUp:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		l.output.handOver(l.progress())
+		l.setAlarm()
+	}
+	return nil
+}
+
+// lastToJudge is where the lane may stop, so that a clean stop leaves nothing
+// unjudged that was acknowledged before it.
+func (l *run) lastToJudge(ctx context.Context) uint64 {
+	ctx, cancel := context.WithTimeout(ctx, retry.Request)
+	defer cancel()
+	state, err := l.Store.Bounds(ctx, l.cursor.Log, 0)
+	if err != nil {
+		return 0
+	}
+	if waiting, err := l.Store.HasAfter(ctx, l.Lane, l.cursor.Through); err != nil || !waiting {
+		return 0
+	}
+	return state.LastSeq
+}
+
+func (l *run) judgeBatch(ctx context.Context, batch tail.Batch) error {
+	for i := range batch.Messages {
+		msg := &batch.Messages[i]
+		// A daemon that was paused must not answer in its successor's place.
+		if i%64 == 0 && !l.awaitLease(ctx) {
+			return context.Cause(ctx)
+		}
+		l.step(store.Record(msg))
+		l.snapshots.records++
+		l.snapshots.bytes += int64(len(msg.Data))
+		if i%256 == 255 {
+			l.output.handOver(l.progress())
+		}
+	}
+	l.drained = batch.Drained
+	l.Metrics.Pending.WithLabelValues(l.Name).Set(float64(batch.Pending))
+	l.moved()
+	if l.snapshots.overdue(l.Store) {
+		l.beginSnapshot()
+	}
+	return context.Cause(ctx)
+}
+
+func (l *run) step(record engine.Record) {
+	effects := l.engine.Step(record)
+	l.cursor.Through, l.cursor.Position, l.cursor.Time = record.Position, record.Position, record.Time
+	if record.Position > l.sent.Through && !l.output.spoiled {
+		l.emit(record, effects)
+	}
+}
+
+// progress is the cursor for the journal, which never goes back.
+func (l *run) progress() store.Cursor {
+	if l.cursor.Through < l.sent.Through {
+		return l.sent
+	}
+	return l.cursor
+}
+
+// moved tells the others where the cursor is.
+func (l *run) moved() {
+	l.through.Store(l.cursor.Through)
+	l.output.flushCounts(l.Metrics)
+	l.Metrics.Position.WithLabelValues(l.Name).Set(float64(l.cursor.Through))
+	l.problems.setBehind(!l.drained && (l.cursor.Through < l.opening || time.Since(time.Unix(0, l.cursor.Time)) > maxLag))
+}
+
+func (l *run) awaitLease(ctx context.Context) bool {
+	for !l.lease.Valid() {
+		if !retry.Sleep(ctx, 20*time.Millisecond) {
+			return false
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// call runs f in the lane's goroutine, unless ctx ends first. It does not wait for f.
+func (l *run) call(ctx context.Context, f func()) bool {
+	select {
+	case l.calls <- f:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// finish sends what is left and takes a snapshot, so that the next owner has nothing to replay.
+func (l *run) finish(ctx context.Context) error {
+	for asked := false; ; {
+		if l.snapshots.idle() {
+			if asked || l.snapshots.newest == l.cursor.Through {
+				if !l.output.busy && l.output.empty(l.progress()) {
+					return nil
+				}
+			} else {
+				asked = true
+				l.beginSnapshot()
+			}
+		}
+		l.output.due = true
+		l.output.handOver(l.progress())
+		select {
+		case <-l.output.committed:
+			l.output.busy = false
+		case <-when(l.snapshots.taking != nil, always):
+			l.advanceSnapshot(ctx)
+		case call := <-l.calls:
+			call()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cepd/cepd/internal/daemon/journal"
+	"github.com/cepd/cepd/internal/daemon/lane"
+	"github.com/cepd/cepd/internal/daemon/outcome"
+	"github.com/cepd/cepd/internal/daemon/retry"
+	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/schemas"
+	"github.com/cepd/cepd/sink"
+)
+
+// Archive returns the archive, or nil while there is none.
+func (d *Daemon) Archive() *sink.Archive { return d.archive.Archive() }
+
+// Order appends an operator's Approve, Refuse, Terminate or Release to the log,
+// and returns its position. It does not wait for the record to be judged.
+func (d *Daemon) Order(ctx context.Context, control engine.Control) (uint64, error) {
+	answers := control.Type == engine.Approve || control.Type == engine.Refuse
+	switch {
+	case !answers && control.Type != engine.Terminate && control.Type != engine.Release:
+		return 0, fmt.Errorf("an operator cannot order %q", control.Type)
+	case control.Agent == "" || answers && (control.Session == "" || control.EventID == ""):
+		return 0, errors.New("an order names an agent, and an answer also the session and the event")
+	}
+	return d.Store.Append(ctx, d.Store.SessionControl(control.Agent, control.Session), control.Encode())
+}
+
+// Sessions lists up to limit sessions of each partition, whichever daemons run
+// them. It fails rather than leave a partition out.
+func (d *Daemon) Sessions(ctx context.Context, limit int) ([]engine.SessionInfo, error) {
+	return gather(ctx, d, lane.Query{Sessions: limit}, func(a lane.Answer) []engine.SessionInfo { return a.Sessions })
+}
+
+// Approvals lists the asks that wait, like Sessions. Nothing in them is masked.
+func (d *Daemon) Approvals(ctx context.Context) ([]engine.Approval, error) {
+	return gather(ctx, d, lane.Query{Approvals: true}, func(a lane.Answer) []engine.Approval { return a.Approvals })
+}
+
+func gather[T any](ctx context.Context, d *Daemon, query lane.Query, pick func(lane.Answer) []T) ([]T, error) {
+	ctx, cancel := context.WithTimeout(ctx, d.Flags.CheckTimeout)
+	defer cancel()
+	lists := make([][]T, d.Store.Partitions)
+	var group errgroup.Group
+	for i, l := range d.Store.Lanes()[:d.Store.Partitions] {
+		group.Go(func() error {
+			answer, err := lane.Ask(ctx, d.Bus.Conn, l.Name, query)
+			lists[i] = pick(answer)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(lists...), nil
+}
+
+// AwaitJudged returns once every lane that a session's control records go to has
+// passed a position that Order gave. Without a session, that is every partition.
+func (d *Daemon) AwaitJudged(ctx context.Context, agent, session string, position uint64) error {
+	lanes := d.Store.Lanes()[:d.Store.Partitions]
+	if session != "" {
+		lanes = []store.Lane{d.Store.SessionLane(agent, session)}
+	}
+	for _, l := range lanes {
+		err := retry.Requests(ctx, func(error) {}, func(ctx context.Context) error {
+			answer, err := lane.Ask(ctx, d.Bus.Conn, l.Name, lane.Query{})
+			if err == nil && answer.Position < position {
+				return errors.New("not yet judged")
+			}
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("lane %s has not judged position %d: %w", l.Name, position, err)
+		}
+	}
+	return nil
+}
+
+// OutcomeCursor returns the cursor behind the outcomes so far.
+func (d *Daemon) OutcomeCursor(ctx context.Context) (uint64, error) {
+	info, err := d.Store.Journal.Info(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return info.State.LastSeq, nil
+}
+
+// FollowOutcomes hands over every lane's verdicts, matches and commands behind a
+// cursor, masked, each batch with the cursor behind it. It outlasts NATS being
+// away, and returns when ctx ends or handle fails.
+func (d *Daemon) FollowOutcomes(ctx context.Context, after uint64, handle func(cursor uint64, outcomes []schemas.Outcome) error) error {
+	reader := journal.Open(ctx, d.Store, journal.AllLanes, after, func(error) {})
+	defer reader.Close()
+	for {
+		<-reader.Ready()
+		entries, err := reader.Entries()
+		if errors.Is(err, journal.ErrRewound) {
+			return d.FollowOutcomes(ctx, 0, handle)
+		}
+		if err != nil {
+			return err
+		}
+		for i := range entries {
+			outcomes, err := maskedOutcomes(&entries[i])
+			if err == nil && len(outcomes) > 0 {
+				err = handle(entries[i].Sequence, outcomes)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func maskedOutcomes(entry *journal.Entry) (outcomes []schemas.Outcome, _ error) {
+	for note, err := range entry.Notes() {
+		if err != nil {
+			return nil, err
+		}
+		for _, text := range note.Outcomes {
+			out, err := outcome.Decode([]byte(text))
+			if err != nil {
+				return nil, err
+			}
+			outcomes = append(outcomes, outcome.Masked(out))
+		}
+	}
+	return outcomes, nil
+}

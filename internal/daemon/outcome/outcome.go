@@ -1,0 +1,58 @@
+// Package outcome prepares matches, commands and verdicts to leave the daemon.
+package outcome
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cepd/cepd/internal/inspect/secret"
+	"github.com/cepd/cepd/schemas"
+)
+
+var lenient = jsontext.AllowInvalidUTF8(true)
+
+// Masked returns the outcome without the secrets that it may quote.
+func Masked(o schemas.Outcome) schemas.Outcome {
+	o.Reason, o.Error = secret.Mask(o.Reason), secret.Mask(o.Error)
+	if o.Text != nil {
+		o.Text = new(secret.Mask(*o.Text))
+	}
+	if o.Args != nil {
+		o.Args = []byte(secret.MaskJSON(string(o.Args)))
+	}
+	return o
+}
+
+// Encode returns the outcome as JSON of at most limit bytes. One whose
+// replacements cannot be sent loses them and says so; unless it is a match, it
+// then denies, since the agent must not go on with the original.
+func Encode(o *schemas.Outcome, limit int) []byte {
+	data, err := json.Marshal(o, lenient)
+	if err == nil && len(data) <= limit {
+		return data
+	}
+	if err == nil {
+		err = fmt.Errorf("it has %d bytes, and NATS takes %d", len(data), limit)
+	}
+	bare := schemas.Outcome{
+		Type: o.Type, ID: o.ID, Time: o.Time, Agent: o.Agent, Session: o.Session, EventID: o.EventID, Position: o.Position,
+		Action: o.Action, Pattern: o.Pattern, PatternHash: o.PatternHash, Severity: o.Severity, CallID: o.CallID,
+		Mode: o.Mode, Suppressed: o.Suppressed, Expires: o.Expires, To: o.To,
+		Error: fmt.Sprintf("the %s cannot be sent in full: %v", o.Type, err),
+	}
+	bare.Reason = bare.Error
+	if o.Type != schemas.TypeMatch && !o.Action.AtLeast(schemas.Deny) {
+		bare.Action = schemas.Deny
+	}
+	data, _ = json.Marshal(&bare, lenient) // only short strings and the log's times are left
+	return data
+}
+
+// Decode reads what Encode wrote.
+func Decode(data []byte) (schemas.Outcome, error) {
+	var o schemas.Outcome
+	err := json.Unmarshal(data, &o, lenient)
+	return o, err
+}

@@ -1,0 +1,95 @@
+package daemon
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/cepd/cepd/internal/bus"
+	"github.com/cepd/cepd/internal/daemon/archiver"
+	"github.com/cepd/cepd/internal/daemon/janitor"
+	"github.com/cepd/cepd/internal/daemon/lane"
+	"github.com/cepd/cepd/internal/daemon/lease"
+	"github.com/cepd/cepd/internal/daemon/store"
+)
+
+func laneTask(name string) string { return "lane." + name }
+
+// shareWork offers to run each lane and the janitor.
+func (d *Daemon) shareWork(ctx context.Context) error {
+	leases, err := d.Bus.JS.Stream(ctx, "KV_"+bus.LeaseBucket)
+	if err != nil {
+		return err
+	}
+	// This process has the folder's lock, so the one before it is dead: its leases need not run out.
+	if d.Bus.Embedded() {
+		if err := leases.Purge(ctx); err != nil {
+			return err
+		}
+	}
+	d.keeper = &lease.Keeper{ID: d.ID, Bucket: d.Store.Leases, Stream: leases, TTL: bus.LeaseTTL, Log: d.Log, Report: d.Board.Reporter("leases")}
+	for _, l := range d.Store.Lanes() {
+		d.keeper.Add(lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {
+			d.runLane(ctx, held, l)
+		}})
+	}
+	purger := &janitor.Janitor{
+		Store: d.Store, Retention: d.Flags.LogRetention, Archiving: d.archive.Expected,
+		Log: d.Log, Metrics: d.Metrics, Report: d.Board.Reporter("purging"),
+	}
+	d.RunOnOne("janitor", purger.Run)
+	return nil
+}
+
+// runLane judges a lane and archives it.
+func (d *Daemon) runLane(ctx context.Context, held *lease.Lease, l store.Lane) {
+	var archiving sync.WaitGroup
+	defer archiving.Wait()
+	judged := make(chan struct{})
+	defer close(judged)
+	// A lane that goes to another daemon must not wait for the archive: that one catches up.
+	handOver, cancel := context.WithCancel(ctx)
+	defer func() {
+		if !d.health.stopping.Load() || len(d.keeper.Members()) > 1 && d.archive.Target != archiver.Local {
+			cancel()
+		}
+	}()
+	archiving.Go(func() {
+		defer cancel()
+		(&archiver.Archiver{Backend: d.archive, Store: d.Store, Lane: l, Mask: !d.Flags.NoMask}).Run(handOver, judged)
+	})
+	runner := &lane.Runner{
+		Lane: l, Store: d.Store, Log: d.Log, Metrics: d.Metrics, Board: d.Board, SnapshotEvery: d.Flags.SnapshotEvery,
+		Current: func() bool { return l.Name != store.WideLane || d.partitionsCurrent() },
+		Gap:     func(description string) { d.health.gap.Store(&description) },
+	}
+	runner.Run(ctx, held)
+}
+
+// partitionsCurrent reports whether every partition is passing its events on to the wide lane.
+func (d *Daemon) partitionsCurrent() bool {
+	return !slices.ContainsFunc(d.Store.Lanes()[:d.Store.Partitions], func(l store.Lane) bool {
+		holder, held := d.keeper.Holder(laneTask(l.Name))
+		return !held || holder.Problem != ""
+	})
+}
+
+// RunOnOne runs a job on one of the daemons that call it with that name, a word.
+// Its context ends when this daemon stops or loses the job; if it returns before,
+// it is started again. A daemon that was paused may overlap with its successor
+// for a moment.
+func (d *Daemon) RunOnOne(name string, job func(context.Context)) {
+	d.keeper.Add(lease.Task{Name: "job." + name, Run: func(ctx context.Context, held *lease.Lease) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() {
+			select {
+			case <-held.Leaving():
+				cancel()
+			case <-ctx.Done():
+			}
+		}()
+		held.SetProblem("")
+		job(ctx)
+	}})
+}
