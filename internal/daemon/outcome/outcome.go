@@ -6,12 +6,14 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/cepd/cepd/internal/inspect/secret"
 	"github.com/cepd/cepd/schemas"
 )
 
-var lenient = jsontext.AllowInvalidUTF8(true)
+// With the legacy meaning of omitempty, a replacement that is "" or {} is still sent.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 
 // Masked returns the outcome without the secrets that it may quote.
 func Masked(o schemas.Outcome) schemas.Outcome {
