@@ -20,7 +20,9 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -77,6 +79,8 @@ type Client struct {
 	outbox  *outbox
 	daemon  fetch.Daemon
 
+	rejected atomic.Pointer[error] // until the next connection
+
 	mu       sync.Mutex
 	sessions map[*Session]bool // nil once closed
 }
@@ -113,8 +117,11 @@ func Connect(agent string, o Options) (*Client, error) {
 		nats.ConnectHandler(c.catchUp),
 		nats.ReconnectHandler(c.catchUp),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			o.Logger.Error("cepd: the connection reported an error", "agent", agent, "error", err)
+			if !c.noteRejection(err) {
+				o.Logger.Error("cepd: the connection reported an error", "agent", agent, "error", err)
+			}
 		}),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { c.noteRejection(err) }),
 	}
 	var err error
 	c.conn, err = flags.Connect(agent, options...)
@@ -135,7 +142,13 @@ func Connect(agent string, o Options) (*Client, error) {
 }
 
 // Flush waits until the log holds every event that was emitted before it.
-func (c *Client) Flush(ctx context.Context) error { return c.outbox.flush(ctx) }
+func (c *Client) Flush(ctx context.Context) error {
+	err := c.outbox.flush(ctx)
+	if rejection := c.rejected.Load(); err != nil && rejection != nil {
+		return fmt.Errorf("cepd: %w", *rejection)
+	}
+	return err
+}
 
 // Close closes the sessions, gives unsent events two seconds to reach the log,
 // and disconnects. Its error says how many did not.
@@ -152,13 +165,29 @@ func (c *Client) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	err := c.outbox.flush(ctx)
+	err := c.Flush(ctx)
 	c.outbox.stop()
 	c.conn.Close()
 	return err
 }
 
+// noteRejection remembers an error which says that the daemon is there but will not
+// have us. That is no outage, so it must not fail open.
+func (c *Client) noteRejection(err error) bool {
+	barred := errors.Is(err, nats.ErrPermissionViolation) &&
+		(strings.Contains(err.Error(), "cep.events.") || strings.Contains(err.Error(), "cep.verdicts."))
+	if !barred && !errors.Is(err, nats.ErrAuthorization) && !errors.Is(err, nats.ErrAuthRevoked) && !errors.Is(err, nats.ErrAuthExpired) {
+		return false
+	}
+	err = fmt.Errorf("the credentials are not valid for the agent %q: %w", c.agent, err)
+	if c.rejected.Swap(&err) == nil {
+		c.options.Logger.Error("cepd: checks are denied", "error", err)
+	}
+	return true
+}
+
 func (c *Client) catchUp(*nats.Conn) {
+	c.rejected.Store(nil)
 	c.mu.Lock()
 	sessions := slices.Collect(maps.Keys(c.sessions))
 	c.mu.Unlock()

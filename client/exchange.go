@@ -73,7 +73,8 @@ func (x *exchange) verdict(caller context.Context, timeout time.Duration) (schem
 		return schemas.Outcome{}, ErrClosed
 	}
 	obstacle := x.session.client.outbox.flush(ctx)
-	for ctx.Err() == nil {
+	rejected := &x.session.client.rejected
+	for ctx.Err() == nil && rejected.Load() == nil {
 		wait := answerWait
 		if err := x.send(ctx); errors.Is(err, nats.ErrMaxPayload) {
 			return schemas.Outcome{}, fmt.Errorf("the check could not be sent: %w", err)
@@ -87,9 +88,11 @@ func (x *exchange) verdict(caller context.Context, timeout time.Duration) (schem
 		case <-ctx.Done():
 		}
 	}
-	switch {
+	switch rejection := rejected.Load(); {
 	case len(x.verdicts) > 0:
 		return <-x.verdicts, nil
+	case rejection != nil:
+		return schemas.Outcome{}, *rejection
 	case caller.Err() != nil:
 		return schemas.Outcome{}, fmt.Errorf("the check was given up: %w", context.Cause(caller))
 	case obstacle != nil && !errors.Is(obstacle, context.DeadlineExceeded):
