@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/cepd/cepd/client"
 	"github.com/cepd/cepd/internal/eventjson"
 	"github.com/cepd/cepd/schemas"
@@ -173,6 +175,7 @@ func judge(ctx context.Context, c Config, kept store, e schemas.Event) (judgemen
 // unanswered decides without the daemon, and keeps what has happened for a later hook to report.
 func unanswered(c Config, kept store, e schemas.Event, cause error) judgement {
 	away := errors.Is(cause, client.ErrNoVerdict) || errors.Is(cause, client.ErrUnreachable)
+	away = away && !errors.Is(cause, nats.ErrPermissionViolation)
 	if sized := e; away && e.Check {
 		if _, err := eventjson.Encode(&sized); err != nil {
 			away, cause = false, err

@@ -114,7 +114,7 @@ func digest(parts ...string) string {
 var contentFields = []string{"stdout", "stderr", "content", "file", "output", "result", "text"}
 
 // shapeFields hold what a host needs to accept a response, or a picture.
-var shapeFields = []string{"type", "mode", "status", "mimeType", "media_type", "filePath", "base64", "blob"}
+var shapeFields = []string{"type", "mode", "status", "mimeType", "media_type", "filePath", "persistedOutputPath", "base64", "blob"}
 
 func responseText(response any) string {
 	if fields, ok := response.(map[string]any); ok && fields["llmContent"] != nil {

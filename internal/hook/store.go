@@ -74,7 +74,7 @@ func (s store) sendEvents(ctx context.Context, connection *client.Client, own *c
 				return fmt.Errorf("%s was damaged, and is set aside", path)
 			}
 			if sessions[e.Session] == nil {
-				if sessions[e.Session], err = connection.Session(ctx, e.Session, client.SessionOptions{}); err != nil {
+				if sessions[e.Session], err = connection.Session(ctx, e.Session, client.SessionOptions{OnlyTerminate: true}); err != nil {
 					return err
 				}
 			}
