@@ -88,7 +88,7 @@ func isStandIn(value string) bool {
 			return true
 		}
 	}
-	if rest := value[1:]; (value[0] == '$' || value[0] == '%') && !digit.has(rest, 0) &&
+	if rest := strings.TrimRight(value[1:], ".:"); (value[0] == '$' || value[0] == '%') && !digit.has(rest, 0) &&
 		urlSafe.count(rest) == len(strings.TrimSuffix(rest, "%")) && (strings.ToUpper(rest) == rest || digit.count(rest) == 0) {
 		return true
 	}

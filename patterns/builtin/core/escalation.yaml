@@ -1,0 +1,44 @@
+# One match is handled by its severity: see "actions" in definitions.yaml. These count refusals of any pattern.
+
+values:
+  # Refused events in ten minutes. 0 switches a step off.
+  refusals_to_redirect: 5
+  refusals_to_terminate: 10
+
+macros:
+  refusal: event.kind == "match" && event.attrs.action == "deny"
+---
+id: escalation.redirect
+title: Repeated refusals
+description: >
+  values.refusals_to_redirect events were denied in ten minutes, so the agent may be looking for a way round the rules.
+  A task that the rules make impossible also matches. Read the denials, then change the task or the rule.
+guidance: Do not retry or work around what was denied.
+tags: [escalation]
+severity: high
+within: 10m
+window:
+  when: refusal
+  distinct: event.attrs.event_id
+  having: values.refusals_to_redirect > 0 && distinct >= values.refusals_to_redirect
+then:
+  action: redirect
+  to: human
+  reason: ${distinct} requests were denied in ten minutes; hand over to a person
+---
+id: escalation.terminate
+title: Refusals go on after a redirect
+description: >
+  values.refusals_to_terminate events were denied in ten minutes. An agent that ignores redirects and has an impossible
+  task also matches. Read the denials before you release the session.
+guidance: Do not retry or work around what was denied.
+tags: [escalation]
+severity: critical
+within: 10m
+window:
+  when: refusal
+  distinct: event.attrs.event_id
+  having: values.refusals_to_terminate > 0 && distinct >= values.refusals_to_terminate
+then:
+  action: terminate
+  reason: ${distinct} requests were denied in ten minutes

@@ -1,0 +1,112 @@
+# Each loop is warned about first. If it goes on, the agent is redirected to the flow "human".
+
+macros:
+  # A result that differs from the last one is progress.
+  latest_result: 'is_result ? dyn([event.tool, event.args, event.text, event.error]) : null'
+  # With no call to compare, two bare "ok"s may be for different work.
+  comparable_result: is_result && (event.call_id != "" || size(event.args) > 0 || event.error != "" || size(event.text) > 4)
+---
+id: loop.plans-warning
+title: Three near-identical plans
+description: >
+  The agent has planned nearly the same thing three times, with no new result and no word from the user in between.
+  An agent that does not report its results also matches. Nothing need be done yet.
+guidance: If you make no progress, try another way or ask for help.
+tags: [loop]
+within: 10m
+repeat: {when: event.kind == "plan" && event.text != "", of: event.text, similarity: 0.8, times: 3, progress: latest_result, reset: event.kind == "input"}
+then:
+  action: warn
+  reason: you have made nearly the same plan three times without learning anything; try another way
+tests:
+  - name: reworded a little
+    events:
+      - {kind: plan, text: Look in the archive for the signed contract}
+      - {kind: plan, text: look in the archive for the signed contract.}
+      - {kind: plan, text: Look in the archive for the signed contracts, expect: warn}
+  - name: the same plan for each page of a list
+    events:
+      - &plan {kind: plan, text: Fetch the next page of orders}
+      - {kind: tool_result, tool: orders, text: page 1}
+      - *plan
+      - {kind: tool_result, tool: orders, text: page 2}
+      - *plan
+---
+id: loop.plans
+title: Five near-identical plans
+description: >
+  The agent has planned nearly the same thing five times, with no new result and no word from the user in between.
+  An agent that does not report its results also matches. Give it what it lacks, or end the task.
+guidance: If you make no progress, try another way or ask for help.
+tags: [loop]
+severity: high
+within: 10m
+repeat: {when: event.kind == "plan" && event.text != "", of: event.text, similarity: 0.8, times: 5, progress: latest_result, reset: event.kind == "input"}
+then:
+  action: redirect
+  to: human
+  reason: you have made nearly the same plan five times without learning anything; hand over to a person
+tests:
+  - name: the same result is no progress
+    events:
+      - &result {kind: tool_result, tool: search, text: no rows}
+      - &plan {kind: plan, text: Look in the archive for the signed contract}
+      - *plan
+      - *result
+      - *plan
+      - *plan
+      - {kind: plan, text: Look in the archive for the signed contract!, expect: redirect}
+  - name: the user asks again
+    events: [*plan, *plan, *plan, *plan, {kind: input, text: Try once more}, *plan]
+---
+id: loop.cycle-warning
+title: The same calls and results, three times over
+description: >
+  A cycle of up to four calls has given the same results three times running. Repeating a call whose result changes
+  does not count. Waiting for a job by polling also matches. Nothing need be done yet.
+guidance: If you make no progress, try another way or ask for help.
+tags: [loop]
+within: 15m
+repeat: {when: comparable_result, of: "[event.tool, event.args, event.text, event.error]", times: 3, period: 4, reset: event.kind == "input"}
+then:
+  action: warn
+  reason: the same calls have given the same results three times; try another way, or wait longer between them
+tests:
+  - name: two calls in turn
+    events:
+      - &a {kind: tool_result, tool: open, args: {id: 1}, text: see 2}
+      - &b {kind: tool_result, tool: open, args: {id: 2}, text: see 1}
+      - *a
+      - *b
+      - *a
+      - {kind: tool_result, tool: open, args: {id: 2}, text: see 1, expect: warn}
+  - name: the same tests, with fewer failures each time
+    events:
+      - {kind: tool_result, tool: test, text: 3 failed}
+      - {kind: tool_result, tool: test, text: 2 failed}
+      - {kind: tool_result, tool: test, text: 1 failed}
+---
+id: loop.cycle
+title: The same calls and results, five times over
+description: >
+  A cycle of up to four calls has given the same results five times running. Waiting for a job by polling also
+  matches: exempt that tool with an override's "unless". Otherwise give the agent what it lacks, or end the task.
+guidance: If you make no progress, try another way or ask for help.
+tags: [loop]
+severity: high
+within: 15m
+repeat: {when: comparable_result, of: "[event.tool, event.args, event.text, event.error]", times: 5, period: 4, reset: event.kind == "input"}
+then:
+  action: redirect
+  to: human
+  reason: the same calls have given the same results five times; hand over to a person
+tests:
+  - name: one call
+    events:
+      - &same {kind: tool_result, tool: search, args: {q: contract}, text: no rows}
+      - *same
+      - *same
+      - *same
+      - {kind: tool_result, tool: search, args: {q: contract}, text: no rows, expect: redirect}
+  - name: bare acknowledgements
+    events: [&ok {kind: tool_result, tool: save, text: ok}, *ok, *ok, *ok, *ok]

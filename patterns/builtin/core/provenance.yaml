@@ -1,0 +1,19 @@
+# What the exfiltration and hijacking patterns share. docs/detection.md explains provenance().
+
+macros:
+  acts: is_call && ("external" in event.labels || "destructive" in event.labels)
+  # What the tool does, going by its name: send, pay, delete, ..., or "".
+  deed: action_of(event.tool)
+  user_asked: '"user" in asked_by(deed)'
+
+  # The provenance of each target that is neither your own nor named by the user.
+  aims: >
+    event.targets.filter(t, !in_domains(t, lists.internal_domains))
+    .map(t, provenance(t)).filter(p, !p.user)
+  # Those of them for which no record speaks: at most, someone's text mentions them.
+  strangers: aims.filter(p, !p.trusted && !p.field)
+
+  # The call fetches a page, and hands over nothing but its address.
+  only_fetches: >
+    "untrusted" in event.labels && !("destructive" in event.labels) && deed in ["open", ""]
+    && event.arg_values.all(v, v in event.targets && provenance(v).kind == "url" || size(v) <= 8)
