@@ -22,6 +22,25 @@ func wantError(t *testing.T, err error, cause string) {
 	}
 }
 
+func TestServerPicksTheBucketThatTheEngineExpects(t *testing.T) {
+	for _, key := range []engine.PartitionKey{engine.BySession, engine.ByAgent} {
+		r := newRig(t)
+		check(t, r.tryOpen(bus.Flags{}, bus.Layout{Buckets: 7, Key: key}))
+		conn, used := r.client(""), map[int]bool{}
+		for i := range 60 {
+			agent, session := fmt.Sprintf("agent.%d é", i%20), fmt.Sprintf("run/%d", i)
+			got := r.record(r.send(conn, agent, session, "{}"))
+			if want := engine.Bucket(key, 7, agent, session); got.Bucket != want || got.Agent != agent {
+				t.Errorf("by %s, %q %q was stored as %q in bucket %d, want %d", key, agent, session, got.Agent, got.Bucket, want)
+			}
+			used[got.Bucket] = true
+		}
+		if subjects := must(r.streams.Log.Info(deadline(t))).State.NumSubjects; len(used) < 4 || key == engine.ByAgent && subjects != 20 {
+			t.Errorf("by %s: %d buckets and %d subjects", key, len(used), subjects)
+		}
+	}
+}
+
 func TestEachLaneReadsItsOwnRecordsAndTheSharedOnes(t *testing.T) {
 	r := newRig(t)
 	check(t, r.tryOpen(bus.Flags{}, bus.Layout{Buckets: 12}))
