@@ -18,7 +18,7 @@ services:
 
   nats:
     image: nats:2.15.3-alpine
-    command: [--config, /etc/nats/users/nats.conf, --store_dir, /data, --http_port, "8222"]
+    command: [--config, /etc/nats/users/nats.conf, --jetstream, --store_dir, /data, --http_port, "8222"]
     restart: unless-stopped
     ports:
       - 127.0.0.1:4222:4222
