@@ -49,6 +49,11 @@ tests:
     events:
       - {agent: a, kind: output, user: {id: ann}, usage: {tokens: 79}}
       - {agent: b, kind: output, user: {id: ann}, usage: {tokens: 1}, expect: warn}
+  - name: other users' spending does not count
+    given: {values: {max_daily_tokens: 100}}
+    events:
+      - {session: a, kind: output, user: {id: ann}, usage: {tokens: 50}}
+      - {session: b, kind: output, user: {id: bo}, usage: {tokens: 50}}
 ---
 id: budget.daily-cost
 title: A user has used a day's money
@@ -100,3 +105,8 @@ tests:
     events:
       - {agent: a, kind: output, user: {id: ann}, usage: {cost: 79}}
       - {agent: b, kind: output, user: {id: ann}, usage: {cost: 1}, expect: warn}
+  - name: other users' spending does not count
+    given: {values: {max_daily_cost: 100}}
+    events:
+      - {session: a, kind: output, user: {id: ann}, usage: {cost: 50}}
+      - {session: b, kind: output, user: {id: bo}, usage: {cost: 50}}
