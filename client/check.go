@@ -19,6 +19,9 @@ var (
 	ErrTooLarge  = eventjson.ErrTooLarge
 )
 
+// resultTimePerKB adds to a result's timeout, so that one is not withheld merely for being long.
+const resultTimePerKB = time.Millisecond
+
 // Verdict is the answer to a check.
 type Verdict struct {
 	schemas.Outcome
@@ -89,7 +92,11 @@ func (s *Session) Check(ctx context.Context, e schemas.Event) Verdict {
 
 	x := s.newExchange(e.ID, data)
 	defer x.end()
-	outcome, err := x.verdict(ctx, s.client.options.Timeout)
+	timeout := s.client.options.Timeout
+	if e.Kind == schemas.KindToolResult {
+		timeout += time.Duration(len(sent.Text)/1000) * resultTimePerKB
+	}
+	outcome, err := x.verdict(ctx, timeout)
 	if err != nil {
 		return s.unanswered(e, x.stored, err)
 	}

@@ -56,7 +56,7 @@ func (d Daemon) Order(order engine.Control) {
 	d.t.Helper()
 	order.Operator = "tester"
 	d.attach(func(b *bus.Bus, s *bus.Streams) error {
-		bucket := engine.Bucket(s.Layout.Key, s.Layout.Buckets, order.Agent, order.Session)
+		bucket := engine.Bucket(s.Key, s.Buckets, order.Agent, order.Session)
 		_, err := b.JS.Publish(d.t.Context(), bus.BucketControl(bucket), order.Encode())
 		return err
 	})

@@ -38,7 +38,7 @@ func isMessage(value any) bool {
 }
 
 func (s *session) convert(m object) ([]schemas.Event, error) {
-	switch role := strings.ToLower(text(m, "role")); role {
+	switch role := strings.ToLower(strings.TrimSpace(text(m, "role"))); role {
 	case "system", "developer":
 		kind := schemas.KindInput
 		if s.messages == 1 {

@@ -24,6 +24,10 @@ var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 // Reader reads the JSON values of one or more files, in order. Its zero value is ready.
 // A message without a time comes one second after the one before.
 type Reader struct {
+	// Array is for a caller that hands over an array's elements one by one: the
+	// number of that array in its file. Each array of messages is a conversation.
+	Array int
+
 	clock    time.Time
 	sessions map[[2]string]*session
 
@@ -35,7 +39,8 @@ type Reader struct {
 
 // Events returns the events of one JSON value of the named file: a conversation, an
 // array of messages or a single message. Single messages of a file share a session.
-// It returns false if the value is no transcript.
+// It returns false if the value is no transcript. A broken message gives an error,
+// beside the events of the others.
 func (r *Reader) Events(name string, document []byte) ([]schemas.Event, bool, error) {
 	if name != r.file {
 		r.file, r.conversations, r.fileSession, r.isLog = name, 0, "", false
@@ -44,8 +49,18 @@ func (r *Reader) Events(name string, document []byte) ([]schemas.Event, bool, er
 	if eventjson.Unmarshal(document, &value) != nil {
 		return nil, false, nil // the caller reports bad JSON, as for any other line
 	}
+	return r.read(value)
+}
+
+func (r *Reader) read(value any) (events []schemas.Event, found bool, err error) {
 	if items, ok := value.([]any); ok && slices.ContainsFunc(items, isMessage) {
 		value = object{"messages": items}
+	} else if ok {
+		for _, item := range items {
+			more, ok, failure := r.read(item)
+			events, found, err = append(events, more...), found || ok, cmp.Or(err, failure)
+		}
+		return events, found, err
 	}
 	line, ok := value.(object)
 	if !ok || line["kind"] != nil {
@@ -74,14 +89,12 @@ func (r *Reader) readConversation(header object, messages []any) ([]schemas.Even
 		s.opening, s.history = messages[0], len(messages)
 	}
 	var events []schemas.Event
+	var failure error
 	for i := skip; i < len(messages); i++ {
-		message, ok := messages[i].(object)
-		if !ok {
-			return nil, fmt.Errorf("message %d of the conversation is not a JSON object", i+1)
-		}
+		message, _ := messages[i].(object)
 		more, err := r.readMessage(s, message, message)
-		if err != nil {
-			return nil, fmt.Errorf("message %d of the conversation: %w", i+1, err)
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("message %d of the conversation: %w", i+1, err)
 		}
 		events = append(events, more...)
 	}
@@ -92,7 +105,7 @@ func (r *Reader) readConversation(header object, messages []any) ([]schemas.Even
 			last.Usage.Tokens += tokens(response)
 		}
 	}
-	return events, nil
+	return events, failure
 }
 
 // readLine reads a single message, bare or in the envelope of a coding agent's session log.
@@ -113,8 +126,12 @@ func (r *Reader) readLine(line object) ([]schemas.Event, bool, error) {
 		return nil, kind != "" && kind != "tick" && line["agent"] == nil && (r.isLog || own), nil
 	}
 	r.isLog = true
-	r.fileSession = cmp.Or(sessionName(line), r.fileSession, r.file)
-	events, err := r.readMessage(r.session(line, r.fileSession), line, message)
+	r.fileSession = cmp.Or(sessionName(line), r.fileSession)
+	name := cmp.Or(r.fileSession, r.file)
+	if r.fileSession == "" && r.Array > 1 {
+		name += fmt.Sprintf("[%d]", r.Array)
+	}
+	events, err := r.readMessage(r.session(line, name), line, message)
 	return events, true, err
 }
 

@@ -116,6 +116,30 @@ func TestConversationsAreSessionsOnOneClock(t *testing.T) {
 	}
 }
 
+func TestEachArrayIsAConversation(t *testing.T) {
+	const hello = `{"role":"user","content":"hi"}`
+	events := read(t, `[[`+hello+`],[`+hello+`]]`)
+	var reader Reader
+	for _, reader.Array = range []int{1, 2, 2} {
+		more, _, _ := reader.Events("f", []byte(hello))
+		events = append(events, more...)
+	}
+	var got []string
+	for _, e := range events {
+		got = append(got, e.Session)
+	}
+	if diff := cmp.Diff([]string{"chat.json#1", "chat.json#2", "f", "f[2]", "f[2]"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestABrokenMessageLosesNoOther(t *testing.T) {
+	events, _, err := new(Reader).Events("f", []byte(`[{"role":"narrator","content":"a"},{"role":"user","content":"b"}]`))
+	if len(events) != 1 || events[0].ID != "m2" || err == nil {
+		t.Errorf("%+v, %v", events, err)
+	}
+}
+
 func TestUnusualCalls(t *testing.T) {
 	events := read(t,
 		`{"role":"assistant","function_call":{"name":"old","arguments":"{broken"}}`,
