@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cepd/cepd/internal/duration"
 )
 
 // A report's first line is a comment that describes it. $selected stands for a Scope's condition.
@@ -81,12 +83,7 @@ func Report(name string, s Scope) (Query, error) {
 
 // ParseSince reads a time back from now, such as 90m or 7d, a date (UTC) or an RFC 3339 time.
 func ParseSince(text string, now time.Time) (time.Time, error) {
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		if n, err := strconv.ParseUint(days, 10, 16); err == nil {
-			return now.UTC().AddDate(0, 0, -int(n)), nil
-		}
-	}
-	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+	if d, err := duration.Parse(text); err == nil {
 		return now.Add(-d), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/cepd/cepd/internal/private"
 )
 
 const accessFile = "access.json"
@@ -77,10 +79,7 @@ func replaceFile(path, text string) error {
 	if old, err := os.ReadFile(path); err == nil && string(old) == text {
 		return nil
 	}
-	if err := os.WriteFile(path+".new", []byte(text), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return private.WriteFile(path, []byte(text))
 }
 
 // The engine shares a machine with the daemon, so its caches and pools are small.
