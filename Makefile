@@ -16,14 +16,15 @@ clickhouse: build
 	bin/cepd clickhouse install
 
 demo: clickhouse
-	go run ./examples/demo -cepd bin/cepd
+	@go run ./examples/demo -cepd bin/cepd
 
 test: test-go test-python
 
 test-go: clickhouse
 	go test $(GOTESTFLAGS) ./...
+	cd bench && go test ./...
 
-test-python: clickhouse $(VENV)/installed
+test-python: build $(VENV)/installed
 	cd sdk/python && CEPD_BIN="$(CURDIR)/bin/cepd" ../../$(VENV)/bin/pytest
 
 lint: lint-go lint-python
