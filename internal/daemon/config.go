@@ -25,8 +25,6 @@ import (
 type Change struct {
 	Operator string
 	Reason   string
-	// Warm has new patterns read this much of the log's past, without acting on it.
-	Warm time.Duration
 }
 
 // InForce is a configuration that the log holds.
@@ -41,7 +39,7 @@ type InForce struct {
 
 type configs struct {
 	files
-	managed   func(context.Context) ([]patterns.Source, error)
+	managed   func(context.Context, []patterns.Source) ([]patterns.Source, error)
 	observers []func(InForce)
 
 	recording sync.Mutex
@@ -61,8 +59,9 @@ func (c *configs) load(names []string) (err error) {
 }
 
 // Manage puts sources on top of the files. Each reload calls for them, so they
-// must be the same on every daemon. Call it before Run.
-func (d *Daemon) Manage(sources func(context.Context) ([]patterns.Source, error)) {
+// must be the same on every daemon. An error is retried unless it is retry.Final.
+// Call it before Run.
+func (d *Daemon) Manage(sources func(ctx context.Context, files []patterns.Source) ([]patterns.Source, error)) {
 	d.configs.managed = sources
 }
 
@@ -160,7 +159,7 @@ func (d *Daemon) tryRecord(ctx context.Context, files []patterns.Source, change 
 		return 0, err
 	}
 	if d.configs.managed != nil {
-		managed, err := d.configs.managed(request)
+		managed, err := d.configs.managed(request, files)
 		if err != nil {
 			return 0, err
 		}
@@ -183,10 +182,8 @@ func (d *Daemon) tryRecord(ctx context.Context, files []patterns.Source, change 
 
 	request, cancel = context.WithTimeout(ctx, 2*retry.Request)
 	defer cancel()
-	if change.Warm > 0 {
-		if config.WarmFrom, err = d.Store.SequenceAt(request, d.Store.Log, time.Now().Add(-change.Warm)); err != nil {
-			return 0, err
-		}
+	if config.WarmFrom, err = d.warmFrom(request, latest, set); err != nil {
+		return 0, err
 	}
 	if !inLog {
 		latest.Position = 0

@@ -23,6 +23,7 @@ type Flags struct {
 	ApprovalTimeout time.Duration `group:"Judging" default:"15m" help:"Deny an ask that nobody has answered in this time; 0 waits as long as the session lives."`
 	CommandTTL      time.Duration `group:"Judging" name:"command-ttl" default:"10m" help:"How long a command other than terminate stays valid."`
 	CheckTimeout    time.Duration `group:"Judging" default:"10s" help:"How long POST /v1/check waits for a verdict."`
+	WarmRecords     uint64        `group:"Judging" default:"10000" help:"The most past records that a new pattern reads, without acting on them. Checks wait meanwhile; 0 is none."`
 
 	Limits Limits `embed:"" group:"Limits"`
 
