@@ -15,7 +15,7 @@ import (
 
 // Flags are the options of `cepd serve`, for kong.
 type Flags struct {
-	Patterns []string `default:"builtin" placeholder:"SRC" help:"A pattern file, a folder, or builtin. Repeat it for more; a later one overrides (default: builtin)."`
+	Patterns []string `sep:"none" default:"builtin" placeholder:"SRC" help:"A pattern file, a folder, or builtin. Repeat it for more; a later one overrides (default: builtin)."`
 	Data     string   `default:"./cepd-data" placeholder:"DIR" help:"The data folder (default: ${default})."`
 	HTTP     string   `name:"http" default:"127.0.0.1:8470" placeholder:"ADDR" help:"Where HTTP listens; port 0 picks a free one (default: ${default})."`
 

@@ -135,3 +135,21 @@ func Conflict(err error) bool {
 func (s *Store) SessionLane(agent, session string) Lane {
 	return s.Lanes()[bus.PartitionOf(engine.Bucket(s.Key, s.Buckets, agent, session), s.Partitions)]
 }
+
+// Attach opens an existing log for reading, and changes nothing.
+func Attach(ctx context.Context, b *bus.Bus) (*Store, error) {
+	log, err := b.JS.Stream(ctx, bus.LogStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, errors.New("there is no log: no daemon has run on this server or folder")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the log: %w", err)
+	}
+	state, err := b.JS.KeyValue(ctx, bus.StateBucket)
+	if err != nil {
+		return nil, fmt.Errorf("open the log: %w", err)
+	}
+	s := &Store{Streams: &bus.Streams{ID: log.CachedInfo().Config.Metadata[identityKey], Log: log, State: state}, JS: b.JS, bus: b}
+	s.id.Store(&s.ID)
+	return s, nil
+}
