@@ -118,18 +118,18 @@ func TestObserveMatchesButNeverActs(t *testing.T) {
 	}
 }
 
-func TestLimitsAreRefusedAndCounted(t *testing.T) {
+func TestLimitsAreReportedAndCounted(t *testing.T) {
 	t.Parallel()
 	d := start(t, guard, "--max-keys-per-agent", "2")
-	wantVerdict(t, d.URL(), call("1", "x"), schemas.Allow)
-	wantVerdict(t, d.URL(), call("2", "x"), schemas.Allow)
-	wantVerdict(t, d.URL(), call("3", "x"), schemas.Deny)
-	d.AwaitMetric("cepd_limits_reached_total", 1)
+	matches := listen(t, connect(t, d.Bus.URL()), "cep.matches.>")
+	post(t, d.URL(), call("1", "x"), call("2", "x"), call("3", "x"))
+	matches.awaitOf("3", "cepd.limit")
+	d.AwaitMetric(`cepd_limits_reached_total{limit="keys_per_agent"}`, 1)
 
 	d = start(t, guard, "--rate-limit", "1")
 	post(t, d.URL(), strings.Repeat(call("s", "x")+"\n", 500))
 	d.AwaitMetric(`cepd_events_total{status="invalid"}`, 400)
-	d.AwaitMetric("cepd_limits_reached_total", 1)
+	d.AwaitMetric(`cepd_limits_reached_total{limit="events_per_second"}`, 400)
 }
 
 func TestAnEmptyReplacementIsSent(t *testing.T) {

@@ -71,7 +71,7 @@ func (in *Intake) Check(w http.ResponseWriter, r *http.Request) {
 
 // asCheck sets "check" in an event that does not say it.
 func asCheck(body []byte, valid bool) []byte {
-	text := bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	text := trim(body)
 	if valid {
 		return []byte(event.Object(text).With("check", "true"))
 	}

@@ -2,9 +2,11 @@ package api
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"slices"
 
@@ -99,7 +101,7 @@ func readEvents(w http.ResponseWriter, r *http.Request) (events []pending, statu
 		return nil, http.StatusUnsupportedMediaType, errors.New("the body is compressed with gzip: send it plain")
 	}
 	var e event.Event
-	for line, err := range lines.Read("body", bytes.NewReader(body)) {
+	for line, err := range split(body) {
 		if err != nil {
 			return nil, http.StatusBadRequest, err
 		}
@@ -116,6 +118,16 @@ func readEvents(w http.ResponseWriter, r *http.Request) (events []pending, statu
 	}
 	return events, http.StatusOK, nil
 }
+
+// split takes a body that is one object for one event, however it is laid out.
+func split(body []byte) iter.Seq2[lines.Line, error] {
+	if text := trim(body); bytes.HasPrefix(text, []byte("{")) && json.Valid(text) {
+		return func(yield func(lines.Line, error) bool) { yield(lines.Line{Number: 1, Data: text}, nil) }
+	}
+	return lines.Read("body", bytes.NewReader(body))
+}
+
+func trim(body []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))) }
 
 // publish returns how many events from the first on are known to be stored.
 func (in *Intake) publish(r *http.Request, events []pending) (int, error) {
