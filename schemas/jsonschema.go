@@ -11,3 +11,8 @@ var EventJSONSchema string
 //
 //go:embed outcome.schema.json
 var OutcomeJSONSchema string
+
+// PatternJSONSchema is the JSON Schema (draft 7, which editors know) of one document in a pattern file.
+//
+//go:embed patterns.schema.json
+var PatternJSONSchema string

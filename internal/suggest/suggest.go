@@ -17,7 +17,7 @@ func Hint(word string, candidates []string) string {
 	}
 	best, allowed := "", 1+len(word)/4
 	for _, candidate := range candidates {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance <= allowed {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance <= allowed && candidate != word {
 			best, allowed = candidate, distance-1
 		}
 	}
