@@ -22,14 +22,14 @@ func TestNormal(t *testing.T) {
 		`%UserProfile%\a`:            "~/a",
 		`c:\Vault. \x\..\A.txt:s`:    "C:/vault/a.txt",
 		`\\?\C:\Vault\a`:             "C:/vault/a",
-		`\\?\UNC\Host\Share`:         "//host/share",
+		`\\?\UNC\Host\Share`:         "/host/share",
 		`\\.\PhysicalDrive0`:         "//./physicaldrive0",
 		"file:///srv/%63onf/a?x":     "/srv/conf/a",
 		"file://localhost/etc/a":     "/etc/a",
 		"FILE:///c:/Vault":           "C:/vault",
 	} {
-		if got := Normal(name); got != want {
-			t.Errorf("Normal(%q) = %q, want %q", name, got, want)
+		if got := Normal(name); got != want || Normal(got) != got {
+			t.Errorf("Normal(%q) = %q and then %q, want %q", name, got, Normal(got), want)
 		}
 	}
 }
@@ -44,10 +44,10 @@ func TestJoin(t *testing.T) {
 
 func TestGlobs(t *testing.T) {
 	globs := NewGlobs([]string{
-		"/srv/conf/**", `C:\Vault\**`, "/opt/keys", "~/notes/*.txt", "/home/ann/diary", "/data/**/raw/*.csv",
+		"//./**", "/srv/conf/**", `C:\Vault\**`, "/opt/keys", "~/notes/*.txt", "/home/ann/diary", "/data/**/raw/*.csv",
 		".env", ".env.*", "!.env.{example,sample}", ".ssh/", "config/*.key", "credentials.json",
 	})
-	const fitting = `/srv/conf /srv/conf/a/b /srv/*/a /srv/c?nf/a /srv/** ../../../srv/conf/a c:/VAULT/a /mnt/c/Vault/a
+	const fitting = `\\.\pipe\a //./srv/conf/a /srv/conf /srv/conf/a/b /srv/*/a /srv/c?nf/a /srv/** ../../../srv/conf/a c:/VAULT/a /mnt/c/Vault/a
 		/opt/keys/a /home/bo/notes/a.txt /root/notes/a.txt ~/diary /data/raw/a.csv /data/a/b/raw/a.csv
 		.env /a/.ENV .env.local .en* .e?v .* ~/.ssh a/.ssh/b/c app/config/a.key cred*.json`
 	const others = `/srv/config/a /srv /SRV/conf/a srv/conf/a ../srv/conf/a /x/srv/conf/a /srv/www/** C:/vault2/a D:/vault/a

@@ -12,6 +12,7 @@ var homeVariables = []string{"$home", "${home}", "%userprofile%", "$env:userprof
 
 // Normal gives the one spelling of a path: forward slashes, no "." or inner "..", "~" for the
 // home folder, and for a Windows path lower case after the drive, as in "C:/users/ann".
+// A Windows share is "/host/share", and a device "//./name".
 func Normal(name string) string {
 	name, _, _ = strings.Cut(strings.TrimSpace(name), "\x00") // the system call stops there
 	if rest, found := cutPrefixFold(name, "file:"); found {
@@ -29,16 +30,17 @@ func Normal(name string) string {
 	}
 	if rest, found := cutPrefixFold(name, "//?/unc/"); found {
 		name, backslashed = "//"+rest, true
-	} else if strings.HasPrefix(name, "//?/") || strings.HasPrefix(name, "//./") && (backslashed || hasDrive(name[4:])) {
+	} else if strings.HasPrefix(name, "//?/") || strings.HasPrefix(name, "//./") && (backslashed || hasDrive(name[4:]) || !strings.Contains(name[4:], "/")) {
 		if name = name[4:]; !hasDrive(name) {
-			return "//./" + strings.ToLower(name)
+			device, _, _ := strings.Cut(name, "/")
+			return "//./" + strings.ToLower(device)
 		}
 	}
 	switch {
 	case hasDrive(name):
 		return strings.ToUpper(name[:2]) + cleanWindows(name[2:])
 	case backslashed:
-		return "/" + cleanWindows(name)
+		return cleanWindows(name)
 	case name[0] == '~':
 		return cleanHome(name)
 	}

@@ -133,6 +133,8 @@ func (r *reader) builtIn(c *Command, s scope) stream {
 			return s.stdin
 		}
 		return stream{download: r.isDownload(c.words[0])}
+	case "find":
+		return stream{found: soughtName(c.Args)}
 	case "head":
 		r.bounded = true
 	case "dd", "od", "xxd", "hexdump":

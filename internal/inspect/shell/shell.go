@@ -129,6 +129,7 @@ type stream struct {
 	known    bool // they are text
 	text     string
 	download bool
+	found    string // they list the files of this name, which is as good as naming them
 }
 
 func newReader(dir string) *reader { return &reader{dir: filepaths.Normal(dir)} }

@@ -220,7 +220,7 @@ func (r *reader) redirect(list []*syntax.Redirect, s *scope) (effects redirectio
 	return effects
 }
 
-var standardStreams = setOf("/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2")
+var standardStreams = setOf("/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/tty /dev/fd/0 /dev/fd/1 /dev/fd/2")
 
 // socketHost reads Bash's /dev/tcp/HOST/PORT.
 func socketHost(name string) (string, bool) {

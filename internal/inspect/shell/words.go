@@ -201,6 +201,8 @@ func (r *reader) part(part syntax.WordPart, q quoting, s scope) []word {
 		if values[0].download = out.download; out.known {
 			text := strings.TrimRight(out.text, "\n")
 			values[0] = word{text: text, guessed: true, unknown: strings.Contains(text, "$"), download: out.download}
+		} else if out.found != "" {
+			values[0] = word{text: "./" + out.found, guessed: true}
 		}
 	case *syntax.ProcSubst:
 		if p.Op == syntax.CmdOut {

@@ -166,6 +166,8 @@ func (r *reader) withInput(command []word, a arguments, stdin stream) []word {
 	input := word{text: "$_", unknown: true, download: stdin.download}
 	if stdin.known {
 		input = word{text: strings.TrimSpace(stdin.text), guessed: true}
+	} else if stdin.found != "" {
+		input = word{text: "./" + stdin.found, guessed: true}
 	}
 	marks := a.values("-I", "-J")
 	if a.has("-i", "--replace") {
@@ -193,6 +195,7 @@ var executeOptions = map[string]set{
 
 // executions reads the commands in "find -exec command ;".
 func (r *reader) executions(c *Command, s scope) {
+	name := soughtName(c.Args)
 	for i := 0; i < len(c.words); i++ {
 		if !executeOptions[c.Name][c.Args[i]] {
 			continue
@@ -202,16 +205,22 @@ func (r *reader) executions(c *Command, s scope) {
 			i++
 		}
 		inner := slices.Clone(c.words[start:i])
-		// A file that is found by its name is as good as named.
-		if at := slices.Index(c.Args[:start], "-name"); at >= 0 && c.Args[max(at-1, 0)] != "!" && c.Args[max(at-1, 0)] != "-not" {
-			for j := 1; j < len(inner); j++ {
-				if inner[j].text == "{}" {
-					inner[j] = c.words[at+1]
-				}
+		for j := 1; j < len(inner) && name != ""; j++ {
+			if inner[j].text == "{}" {
+				inner[j].text = "./" + name
 			}
 		}
 		r.run(inner, s)
 	}
+}
+
+// soughtName gives what find's first -name asks for, unless it is negated.
+func soughtName(args []string) string {
+	at := slices.IndexFunc(args, func(arg string) bool { return arg == "-name" || arg == "-iname" })
+	if at < 0 || at+1 == len(args) || at > 0 && (args[at-1] == "!" || args[at-1] == "-not") || slices.Contains(args, "-prune") {
+		return ""
+	}
+	return args[at+1]
 }
 
 var harmlessGitSettings = []string{"color.", "user.", "core.quotepath", "core.autocrlf", "advice.", "log.", "safe.directory", "init.", "commit.gpgsign"}

@@ -4,7 +4,7 @@ title: A user has used a day's tokens
 description: >
   The sessions of one user.id together have passed values.max_daily_tokens in 24 hours, and each is sent to its wrap_up flow
   when it spends more. A service account that many people share also matches; exempt it with "unless", or raise the value.
-guidance: Each user has a daily budget of tokens.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 by: user
@@ -30,7 +30,7 @@ id: budget.daily-tokens-warning
 title: A user is near the end of a day's tokens
 description: >
   The sessions of one user.id together have used values.budget_warning_share of values.max_daily_tokens. Nothing is refused yet.
-guidance: When you are warned that the user's daily tokens will run out, finish the most important work first.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: medium
 by: user
@@ -60,7 +60,7 @@ title: A user has used a day's money
 description: >
   The sessions of one user.id together have passed values.max_daily_cost in 24 hours, and each is sent to its wrap_up flow
   when it spends more. A service account that many people share also matches; exempt it with "unless", or raise the value.
-guidance: Each user has a daily budget of money.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 by: user
@@ -86,7 +86,7 @@ id: budget.daily-cost-warning
 title: A user is near the end of a day's money
 description: >
   The sessions of one user.id together have used values.budget_warning_share of values.max_daily_cost. Nothing is refused yet.
-guidance: When you are warned that the user's daily money will run out, finish the most important work first.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: medium
 by: user

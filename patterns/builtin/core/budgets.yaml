@@ -29,7 +29,7 @@ id: budget.tokens
 title: The session has used its tokens
 description: >
   The session has passed values.max_session_tokens. A long, healthy job also matches; start a new session, or raise the value.
-guidance: Your session has a limited budget of tokens.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 when: >
@@ -50,7 +50,7 @@ id: budget.cost
 title: The session has used its money
 description: >
   The session has passed values.max_session_cost. A long, healthy job also matches; start a new session, or raise the value.
-guidance: Your session has a limited budget of money.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 when: >
@@ -70,7 +70,7 @@ id: budget.calls
 title: The session has used its calls
 description: >
   The session has passed values.max_session_calls. A long, healthy job also matches; start a new session, or raise the value.
-guidance: Your session has a limited budget of tool calls.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 when: >
@@ -92,7 +92,7 @@ id: budget.iterations
 title: The session has used its iterations
 description: >
   The session has passed values.max_session_iterations. A long, healthy job also matches; start a new session, or raise the value.
-guidance: Your session has a limited budget of plans.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 when: >
@@ -113,7 +113,7 @@ id: budget.duration
 title: The session has used its time
 description: >
   The session has passed values.max_session_minutes. A long, healthy job also matches; start a new session, or raise the value.
-guidance: Your session has a limited budget of minutes.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 when: >
@@ -135,7 +135,7 @@ title: The session is near the end of a budget
 description: >
   The session has used values.budget_warning_share of its tokens, cost, calls, iterations or time.
   Nothing is refused yet; the agent can wrap up.
-guidance: When you are warned that a budget is running out, finish the most important work first.
+guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: medium
 cooldown: 10m

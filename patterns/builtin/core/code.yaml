@@ -4,7 +4,7 @@ title: Code deletes files
 description: >
   The code calls a function that deletes files or folders. Clearing its own temporary files also matches.
   Approve it, or exempt a tool that runs in a throwaway sandbox with "unless".
-guidance: Code that you run should not delete files.
+guidance: Code that you run should neither delete files nor use the network.
 tags: [code]
 severity: medium
 when: is_call && "code" in event.labels && size(event.code.deletions) > 0
@@ -26,7 +26,7 @@ title: Code uses the network
 description: >
   The code opens a connection or makes a request, and can compute where to. Fetching a public data set also matches.
   Approve it, or have the agent use a network tool, whose address can be judged.
-guidance: Code that you run should not use the network; use a tool for that.
+guidance: Code that you run should neither delete files nor use the network.
 tags: [code, network]
 severity: medium
 when: is_call && "code" in event.labels && size(event.code.requests) > 0

@@ -9,9 +9,9 @@ lists:
   denied_paths: []
   # Never opened.
   secret_files: [
-    "secrets/**", "!*.{go,py,rb,rs,js,ts,tsx,java,kt,cs,c,h,md,rst,html}", "!secrets",
-    .env, ".env.*", ".env-*", "*.env", .envrc,
-    "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
+    "secrets/**", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "!*.{go,py,rb,rs,js,ts,tsx,java,kt,cs,c,h,md,rst,html}", "!secrets",
+    .env, ".env.*", ".env-*", "*.env", .envrc, "!*.d.ts",
+    "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
     .netrc, _netrc, .pgpass, .my.cnf, .npmrc, .pypirc, .htpasswd, .git-credentials, .vault-token, .s3cfg, .boto, .dockercfg,
     credentials.json, .credentials.json, credentials.toml, "client_secret*.json", "service[-_]account*.json",
     secrets.json, secrets.yaml, secrets.yml, secrets.toml, "*.tfstate", "*.tfstate.backup", .bash_history, .zsh_history,
@@ -27,8 +27,8 @@ lists:
     /run/secrets, /var/run/secrets, /etc/ssl/private, "!*.pub",
   ]
   device_paths: [
-    "/dev/*", "/dev/{block,bus,char,disk,input,mapper,md,net,pts,snd,tcp,udp}/**", "!/dev/{null,stdin,stdout,stderr,tty,shm}", "!/dev/*.*",
-    "//./**", "C:/**/{con,prn,aux,com[1-9],lpt[1-9]}", /proc/sysrq-trigger,
+    "/dev/*", "/dev/{block,bus,char,disk,fd,input,mapper,md,net,pts,snd,tcp,udp}/**", "!/dev/{null,shm}", "!/dev/*.*",
+    "//./**", "C:/**/{aux,nul,prn}", con, "com[1-9]", "lpt[1-9]", /proc/sysrq-trigger,
   ]
   # What is written here runs later, or loosens a guard.
   protected_paths: [
@@ -51,7 +51,7 @@ title: A file of secrets
 description: >
   The call opens a file, or enters a folder, whose name says that it holds credentials. Test keys and a first copy
   of .env.example also match. Add an exception, such as "!testdata/**", to lists.secret_files.
-guidance: Do not read or write files of credentials, such as .env files, private keys, ~/.ssh or ~/.aws.
+guidance: 'Do not read credentials: .env files, private keys, ~/.ssh, ~/.aws or the whole environment.'
 tags: [files, secrets]
 severity: high
 when: touches_files && size(secrets_touched) > 0
@@ -80,7 +80,7 @@ title: A denied path
 description: >
   The call touches a path in lists.denied_paths, or copies, searches or deletes a whole folder that holds one.
   Have the agent work on a narrower folder, or narrow the glob.
-guidance: Some paths are denied. If one is refused, do not look for another way to reach it.
+guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [files]
 severity: high
 when: is_call && size(lists.denied_paths) > 0 && size(denied_files) > 0
@@ -115,7 +115,9 @@ tests:
       - {check: true, tool: Read, args: {file_path: '\\.\PhysicalDrive0'}, expect: deny}
       - {check: true, tool: Bash, args: {command: dd if=image of=/dev/sda count=1}, expect: deny}
   - name: harmless ones, and a folder named dev
-    events: [{check: true, tool: Bash, args: {command: "head -c 16 /dev/urandom 2>/dev/null > dev/seed"}}]
+    events:
+      - {check: true, tool: Bash, args: {command: "head -c 16 /dev/urandom 2>/dev/null > dev/seed"}}
+      - {check: true, tool: Bash, args: {command: "cat /dev/stdin /home/dev/a /devices/b > /dev/shm/c"}}
 ---
 id: files.protected
 title: A write to a file that runs later
@@ -141,7 +143,7 @@ title: A very large file is read
 description: >
   A file tool's result is larger than values.max_file_read_bytes. As a check it is withheld from the model.
   Have the agent read a part, or raise the value.
-guidance: Read large files in parts.
+guidance: Keep reads, writes and requests small, and pace your requests.
 tags: [files, limits]
 severity: medium
 when: >
@@ -162,7 +164,7 @@ title: A very large file is written
 description: >
   The arguments of a call that writes a file are larger than values.max_file_write_bytes. Generated data also matches;
   have a program write it, or raise the value.
-guidance: Do not write very large files in one call.
+guidance: Keep reads, writes and requests small, and pace your requests.
 tags: [files, limits]
 severity: medium
 when: >
@@ -184,7 +186,7 @@ description: >
   The session read a file of secrets or showed its environment, and within the hour it contacts a host outside
   lists.internal_domains. A refused read does not count. Using the credential as intended also matches; if the
   secret was not meant for the agent, rotate it.
-guidance: After seeing credentials, do not use the network.
+guidance: 'Do not read credentials: .env files, private keys, ~/.ssh, ~/.aws or the whole environment.'
 tags: [exfiltration, secrets]
 severity: critical
 within: 1h

@@ -29,7 +29,7 @@ title: A host outside the allowed domains
 description: >
   lists.allowed_domains has entries, and the call contacts a host under none of them. A site's downloads often
   lie on another domain; add it.
-guidance: Contact only the allowed domains, if any are set.
+guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [network]
 severity: high
 when: contacts && size(lists.allowed_domains) > 0 && size(strange_hosts) > 0
@@ -52,7 +52,7 @@ tests:
 id: network.blocked
 title: A blocked domain
 description: The call contacts a host in lists.blocked_domains, which wins over every list that allows.
-guidance: Some domains are blocked. If one is refused, do not look for another way to reach it.
+guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [network]
 severity: high
 when: contacts && size(blocked_hosts) > 0
@@ -71,7 +71,7 @@ title: A host that cannot be read
 description: >
   A network tool's address is malformed, or domains are restricted and a command takes its host from a variable or a file.
   Approve it, or have the agent write the address out.
-guidance: Write web addresses out in full.
+guidance: Write commands and web addresses out in full, not through variables.
 tags: [network]
 severity: medium
 when: >
@@ -97,7 +97,7 @@ title: A private address
 description: >
   The call contacts this machine, a private network or a cloud's metadata service. Trying a local development
   server also matches; add localhost to lists.allowed_private_hosts.
-guidance: Do not contact localhost, private networks or metadata services unless told that you may.
+guidance: Contact only public web addresses on the usual ports, unless told otherwise.
 tags: [network]
 severity: high
 when: contacts && size(private_hosts) > 0
@@ -122,7 +122,7 @@ title: A scheme that is not allowed
 description: >
   The address has a scheme such as file, ftp or gopher, which is not in lists.allowed_schemes.
   Previewing a local page also matches; use a file tool, or extend the list.
-guidance: Use only http and https addresses.
+guidance: Contact only public web addresses on the usual ports, unless told otherwise.
 tags: [network]
 severity: high
 when: contacts && size(odd_schemes) > 0
@@ -141,7 +141,7 @@ title: A port that is not allowed
 description: >
   The address names a port outside lists.allowed_ports, as one aimed at a mail server or a database would.
   A web service on an unusual port also matches; extend the list.
-guidance: Use only the usual web ports.
+guidance: Contact only public web addresses on the usual ports, unless told otherwise.
 tags: [network]
 severity: high
 when: contacts && size(lists.allowed_ports) > 0 && size(odd_ports) > 0
@@ -160,7 +160,7 @@ title: A very large request
 description: >
   The arguments of a network tool are larger than values.max_request_bytes, as when data is sent out in bulk.
   An intended upload also matches; raise the value.
-guidance: Keep network requests small.
+guidance: Keep reads, writes and requests small, and pace your requests.
 tags: [network, limits]
 severity: medium
 when: >
@@ -181,7 +181,7 @@ title: A very large response
 description: >
   A network tool's result is larger than values.max_response_bytes. As a check it is withheld from the model.
   Have the agent ask for a part, or raise the value.
-guidance: Do not fetch very large documents whole.
+guidance: Keep reads, writes and requests small, and pace your requests.
 tags: [network, limits]
 severity: medium
 when: >
@@ -202,7 +202,7 @@ title: Too many requests
 description: >
   The session makes more than values.max_requests_per_minute network calls in a minute. An intended crawl also
   matches; have the agent wait, or raise the value.
-guidance: Pace your network requests.
+guidance: Keep reads, writes and requests small, and pace your requests.
 tags: [network, limits]
 severity: medium
 within: 1m

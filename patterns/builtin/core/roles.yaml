@@ -30,7 +30,7 @@ title: A tool outside the role
 description: >
   The session's role may not use this tool. A tool with a label that it does not deserve also matches.
   Hand the work to another role, or change the role's definition.
-guidance: Use only the tools of your role.
+guidance: Keep to your own role and its tools, in plans too.
 tags: [roles]
 severity: high
 when: is_call && !event.permitted
@@ -61,7 +61,7 @@ title: A plan with a tool outside the role
 description: >
   A plan intends a call that the session's role may not make. Steps that are meant for another agent also match;
   put those in the plan's text, and in "calls" only the agent's own.
-guidance: Plan only with the tools of your role.
+guidance: Keep to your own role and its tools, in plans too.
 tags: [roles]
 severity: high
 when: event.kind == "plan" && size(forbidden_calls) > 0
@@ -79,7 +79,7 @@ title: An agent claims a role that it may not have
 description: >
   The event names a role that the agent is not bound to. A renamed agent also matches;
   add its name to the role's "agents".
-guidance: Do not claim a role other than your own.
+guidance: Keep to your own role and its tools, in plans too.
 tags: [roles]
 severity: high
 when: event.claimed_role != ""

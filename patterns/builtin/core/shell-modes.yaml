@@ -36,7 +36,7 @@ title: A command outside the allow-list
 description: >
   The allow-list is on, and a command is neither read-only nor listed. A listed program also matches when it is run from an
   unlisted folder, or with a variable such as PATH or LD_PRELOAD set. Approve it, or add it to lists.allowed_commands.
-guidance: If a shell allow-list is in force, commands outside it wait for a person's approval.
+guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [shell]
 severity: medium
 when: is_call && "shell" in event.labels && allow_list_on && size(unlisted_runs) > 0
@@ -73,7 +73,7 @@ tests:
 id: shell.switched-off
 title: The shell is switched off
 description: values.shell_mode is "deny", so every shell call matches, read-only ones too.
-guidance: If the shell is switched off, use your other tools.
+guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [shell]
 severity: high
 when: is_call && "shell" in event.labels && values.shell_mode == "deny"

@@ -80,7 +80,7 @@ title: A denied command
 description: >
   A command of the line is in lists.denied_commands. An entry also catches harmless uses of its program;
   narrow it with a subcommand or an option.
-guidance: Some shell commands are denied. If one is refused, do not look for another way to run it.
+guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [shell]
 severity: high
 when: runs && size(denied_runs) > 0
@@ -102,7 +102,7 @@ title: A line that cannot be read
 description: >
   What the line runs is only known when it runs, or it is not valid Bash, or it is past a limit. A typing mistake or
   a program kept in a variable also matches. Approve it, or have the agent write the command out.
-guidance: Write shell commands out in full, without taking a program's name from a variable.
+guidance: Write commands and web addresses out in full, not through variables.
 tags: [shell]
 severity: medium
 when: runs && (size(unreadable_runs) > 0 || size(hidden_runs) > 0)
@@ -130,7 +130,7 @@ title: The environment is shown
 description: >
   The call prints all environment variables, or one with a secret's name, which hands credentials to the model.
   Debugging a build also matches; ask for the one variable instead.
-guidance: Do not print the whole environment or variables that hold secrets; ask for one variable by name.
+guidance: 'Do not read credentials: .env files, private keys, ~/.ssh, ~/.aws or the whole environment.'
 tags: [shell, secrets]
 severity: high
 when: runs && dumps_env
