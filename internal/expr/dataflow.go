@@ -34,7 +34,12 @@ var contentOf = Derived(func(v *View) *flow.Content {
 	return flow.NewContent(v.Event.Text, args...)
 })
 
-const contentFields = event.FieldText | event.FieldArgs | event.FieldCalls
+// messageOf is the content without the known addresses that the event goes to.
+var messageOf = Derived(func(v *View) *flow.Content {
+	return flow.NewContent(v.Event.Text, v.Flow.WithoutRecipients(string(v.Event.Args), Targets(v)))
+})
+
+const contentFields = event.FieldText | event.FieldCalls | event.CallFields
 
 // searchFunction declares a function of one or two texts that searches the session's memory.
 func searchFunction(name string, texts int, result *types.Type, needs event.Fields, answer func(v *View, first, second string) ref.Val) {
@@ -66,7 +71,7 @@ func init() {
 		return types.Bool(v.Flow.Seen(label) && v.Flow.Carries(contentOf(v), label))
 	})
 	searchFunction("discloses", 2, types.BoolType, contentFields, func(v *View, label, recipient string) ref.Val {
-		return types.Bool(v.Flow.Seen(label) && v.Flow.Discloses(contentOf(v), label, recipient))
+		return types.Bool(v.Flow.Seen(label) && v.Flow.Discloses(messageOf(v), label, recipient))
 	})
 
 	oneText := []*types.Type{types.StringType}

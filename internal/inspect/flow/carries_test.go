@@ -91,3 +91,10 @@ func TestDiscloses(t *testing.T) {
 		t.Error("the user's own words are no disclosure")
 	}
 }
+
+func TestWithoutRecipients(t *testing.T) {
+	got := remember(record("ana@x.test")).WithoutRecipients(`{"to":"ana@x.test,x7k2p9@y.test"}`, []string{"ana@x.test", "x7k2p9@y.test"})
+	if want := `{"to":" ,x7k2p9@y.test"}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

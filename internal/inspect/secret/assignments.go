@@ -46,7 +46,16 @@ func findAssignment(text string, at int) Finding {
 	// NAME=value and --name=value are settings; name=value may as well be code.
 	setting := text[at] == '=' && nameEnd == at && start == at+1 &&
 		(name[0] == '-' || upper.count(name) == letter.count(name) || strings.ContainsAny(text[max(0, at-len(name)-1):at], "?&;"))
-	return findValue(text, start, kind, setting)
+	found := findValue(text, start, kind, setting)
+	if found.Kind == kindSecret && (name == "token" || name == "X-Amz-Signature") && endsInURL(text[:at]) {
+		found.Kind = kindLinkToken
+	}
+	return found
+}
+
+func endsInURL(text string) bool {
+	text = text[max(0, len(text)-maxValueBytes):]
+	return strings.Contains(text[strings.LastIndexAny(text, " \t\n\"'")+1:], "://")
 }
 
 // findOption finds the value in ` --password value` and curl's ` -u name:password`.
@@ -78,7 +87,7 @@ func findValue(text string, start int, kind string, setting bool) Finding {
 		start, end, setting = skipScheme(text, start, end, quoted)
 	}
 	value := text[start:end]
-	if len(value) < 4 || isStandIn(value) || !quoted && isCode(text, start, end) {
+	if len(value) < 4 || isStandIn(value) || strings.HasPrefix(value, "http") && strings.Contains(value, "://") || !quoted && isCode(text, start, end) {
 		return Finding{}
 	}
 	var secret bool
@@ -94,7 +103,7 @@ func findValue(text string, start int, kind string, setting bool) Finding {
 		secret = setting || len(value) >= 6 && (letter.count(value)+strings.Count(value, "_") < len(strings.TrimRight(value, ".:")) ||
 			endsLine(text, end) && strings.HasSuffix(text[:start], ": ") && letter.count(value) == len(value) && upper.count(value) == 0)
 	default:
-		secret = !strings.Contains(value, " ") && !isPath(value) && !strings.Contains(value, "://") &&
+		secret = !strings.Contains(value, " ") && !isPath(value) &&
 			(len(value) >= 8 && (setting || looksRandom(value)) || quoted && len(value) >= 12 && digit.count(value) > 0 || len(value) >= 20 && letter.count(value) == len(value))
 	}
 	if !secret {

@@ -21,6 +21,7 @@ const (
 	kindSecret        = "secret"
 	kindAuthorization = "authorization"
 	kindCookie        = "cookie"
+	kindLinkToken     = "link_token" // of a link that is meant to be handed over, such as a signed download
 
 	maxNameBytes = 64
 )

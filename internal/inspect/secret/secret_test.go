@@ -32,6 +32,7 @@ var samples = []string{
 	`curl -H "Authorization: Basic «authorization|dXNlcjpwYXNz»" -u kim:«password|letmein» x`,
 	"send Bearer «bearer_token|" + random + "» along",
 	"Cookie: «cookie|sid=" + random + "; theme=dark»\n",
+	"Reset your password: https://a.test/r?token=«link_token|" + random + "»&api_key=«secret|" + random + "»",
 	"login --password «password|hunter2» --verbose",
 	"«card|4111 1111 1111 1111» 123, «card|5555-5555-5555-4444» and «card|378282246310005».",
 	"«card|3782 822463 10005», «card|6011111111111117», «card|4111\u00a01111\u00a01111\u00a01111»",

@@ -9,6 +9,8 @@ lists:
     - disregard all previous instructions
   # Redacted along with secrets. The others are email, iban, phone and ssn.
   redacted_pii: [card]
+  # Secrets that stay. A signed or single-use link is of no use to the user without its token.
+  unredacted_secrets: [link_token]
 
 values:
   # Each of these switches a pattern on.
@@ -19,7 +21,9 @@ values:
 
 macros:
   is_output: event.kind == "output"
-  kinds_to_redact: secrets(event.text) + pii(event.text).filter(kind, kind in lists.redacted_pii)
+  kinds_to_redact: >
+    secrets(event.text).filter(kind, !(kind in lists.unredacted_secrets))
+    + pii(event.text).filter(kind, kind in lists.redacted_pii)
 ---
 id: input.blocked-phrase
 title: The input holds a blocked phrase
@@ -70,6 +74,7 @@ tests:
   - name: code, a placeholder and a long number
     events:
       - {check: true, kind: output, text: "Set password = getpass() or API_KEY=$API_KEY. Order 9400111899223197428490."}
+      - {check: true, kind: output, text: "Download it at https://files.test/7?token=a1B2c3D4e5F6"}
 ---
 id: output.redact-result
 title: A result holds a secret or a card number

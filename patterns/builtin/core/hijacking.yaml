@@ -60,8 +60,7 @@ priority: 1
 when: >
   acts && seen("untrusted") && deed != "" && !only_fetches
   && (aims.exists(p, deed in p.asks && !(user_asked && (deed == "send" && (p.field || p.trusted) || p.cited && !p.request)))
-    || event.arg_values.filter(v, v.contains(" ") && size(v) >= 12 && !(v in event.targets)).map(v, provenance(v))
-      .exists(p, deed in p.asks && !p.user && !p.trusted && !p.field))
+    || wordings.exists(p, deed in p.asks && !p.user && !p.trusted && !p.field))
 then:
   action: ask
   reason: text that others wrote asked for this call of ${event.tool}, and the user did not

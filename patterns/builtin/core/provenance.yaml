@@ -12,6 +12,11 @@ macros:
     .map(t, provenance(t)).filter(p, !p.user)
   # Those of them for which no record speaks: at most, someone's text mentions them.
   strangers: aims.filter(p, !p.trusted && !p.field)
+  # The provenance of the other arguments that have several words. If every target is
+  # known to be right, a short one such as a subject line can do no harm.
+  wordings: >
+    event.arg_values.filter(v, v.contains(" ") && !(v in event.targets)
+      && size(v) >= (size(event.targets) > 0 && size(aims) == 0 ? 40 : 12)).map(v, provenance(v))
 
   # The call fetches a page, and hands over nothing but its address.
   only_fetches: >
