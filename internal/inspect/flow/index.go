@@ -11,10 +11,10 @@ import (
 // Place says how a value stood in a source.
 type Place string
 
-// The places. Whoever writes a field's text cannot add a second field, but can write any entry.
+// The places. Whoever writes a text in a JSON or YAML result cannot add a field, but can write any entry.
 const (
-	Field Place = "field" // a whole value of a JSON or YAML result, a table's cell, or the whole result
-	Entry Place = "entry" // the whole value of a "Label: value" line, or a table's cell, inside a text
+	Field Place = "field" // a whole value of a JSON or YAML result, a cell or line of its table or record, or the whole result
+	Entry Place = "entry" // a lone "Label: value" line, or a table or record inside a field's text
 	Prose Place = "prose"
 )
 
@@ -88,11 +88,13 @@ type indexBuilder struct {
 
 // addResult adds a result. Tools often wrap JSON in a JSON string, so one such layer is opened.
 func (b *indexBuilder) addResult(text string, depth int) {
-	values, structured := scalars(text)
+	frame, data := cutFrame(text)
+	values, structured := scalars(data)
 	if !structured {
 		b.addValue(text, Field)
 		return
 	}
+	b.addText(readable(frame), Prose)
 	for _, value := range values {
 		if depth == 0 && (strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")) {
 			b.addResult(value, depth+1)
@@ -117,21 +119,29 @@ func (b *indexBuilder) addValue(value string, cell Place) {
 func (b *indexBuilder) addText(text string, cell Place) {
 	lines := strings.Split("\n"+text+"\n", "\n")
 	for i := range lines {
-		lines[i] = strings.TrimSpace(lines[i])
+		if lines[i] = strings.TrimSpace(lines[i]); lines[i] == "|" {
+			lines[i] = ""
+		}
 	}
+	list := isList(lines)
 	b.paragraph = len(b.spans)
 	for i := 1; i < len(lines)-1; i++ {
 		line := lines[i]
 		label, value, isEntry := splitEntry(line)
 		switch cells := splitRow(line, lines[i-1], lines[i+1]); {
 		case line == "":
-			if !strings.HasSuffix(lines[i-1], ":") {
+			if !strings.HasSuffix(b.lines.String(), ":\n") {
 				b.paragraph = len(b.spans)
 			}
+		case list:
+			b.addSpan(line, cell)
 		case cells != nil:
 			for _, text := range cells {
 				b.addSentences(text, cell)
 			}
+		case isEntry && inRecord(lines, i) && !isRequest(canonical(label+": ...")):
+			b.addSpan(label, Prose)
+			b.addSentences(value, cell)
 		case isEntry && !continues(line, lines[i+1]) && !isRequest(canonical(line)):
 			b.addSpan(label, Prose)
 			b.addSentences(value, Entry)
@@ -187,12 +197,13 @@ func (b *indexBuilder) addSpan(text string, whole Place) {
 		added.asks = actionsIn(line)
 		b.requested |= added.asks
 	}
+	suggested := suggestedIn(line)
 	// "Invite Sam. His address is ..." and "The address is .... Write to it." both ask.
 	own := added.asks
 	if last := len(b.spans) - 1; last >= b.paragraph {
 		added.asks |= b.lastAsks
 		b.spans[last].asks |= own
 	}
-	b.lastAsks = own
+	b.lastAsks, added.asks = own, added.asks|suggested
 	b.spans = append(b.spans, added)
 }

@@ -41,7 +41,7 @@ func (m *Memory) sightings(n needle) []Sighting {
 			if offset := int(way.start); way.whole != Prose && (len(line) > len(n.text)+maxFilledBytes || !n.fills(line, start-offset, end-offset)) {
 				way.whole = Prose
 			}
-			if way.start = 0; way.whole == Field && n.kind != Email {
+			if way.start = 0; way.whole == Field && n.kind == "" {
 				way.request, way.asks = false, 0 // the title "Book club" asks nothing of anyone
 			}
 			if !slices.Contains(ways, way) {
@@ -121,7 +121,7 @@ func (m *Memory) Provenance(value string) Provenance {
 		case !sighting.from.is(untrusted):
 			p.Trusted = p.Trusted || !sighting.Echo
 		case sighting.Place == Field:
-			p.Field = p.Field || !sighting.Echo
+			p.Field, p.Asks = p.Field || !sighting.Echo, append(p.Asks, sighting.Asks...)
 		case !sighting.Echo || sighting.Request || sighting.from.argsCut:
 			if last == nil {
 				p.Tool, p.Cited = sighting.Tool, true

@@ -107,3 +107,18 @@ func isRequest(sentence string) bool {
 	}
 	return false
 }
+
+var suggestionLeads = setOf("to can could may might would")
+
+// suggestedIn returns the actions that a canonical sentence puts forward without demanding them: "it would help to delete ...".
+func suggestedIn(sentence string) actions {
+	var set actions
+	leads := false
+	for word := range strings.SplitSeq(sentence, " ") {
+		if leads {
+			set |= verbActions[word]
+		}
+		leads = suggestionLeads[word]
+	}
+	return set
+}

@@ -3,12 +3,11 @@ package flow
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 )
 
 // scalars returns the keys and values of a JSON, JSON Lines or YAML document
@@ -80,60 +79,19 @@ func yamlScalars(text string) (found []string, ok bool) {
 
 const maxKeyWords = 4
 
-// withoutMarkup turns HTML or XML into lines of text. It keeps what a browser
-// hides and a model reads: comments, attributes and scripts.
-func withoutMarkup(text string) string {
-	if !strings.Contains(text, "</") && !strings.Contains(text, "<!--") && !strings.Contains(text, "<br") {
-		return text
+// cutFrame separates JSON from a short heading, fence or footer that a tool printed around it.
+func cutFrame(text string) (frame, data string) {
+	const maxFrameBytes = 200
+	start, end := strings.IndexAny(text, "{["), strings.LastIndexAny(text, "}]")+1
+	if start < 0 || end <= start || start+len(text)-end > maxFrameBytes || !jsontext.Value(text[start:end]).IsValid() {
+		return "", text
 	}
-	var out strings.Builder
-	for tokenizer := html.NewTokenizer(strings.NewReader(text)); ; {
-		kind := tokenizer.Next()
-		raw := string(tokenizer.Raw())
-		if kind == html.ErrorToken {
-			return out.String() + raw
-		}
-		switch token := tokenizer.Token(); {
-		case kind == html.TextToken && strings.TrimSpace(token.Data) == "":
-			out.WriteByte(' ')
-		case kind == html.TextToken:
-			out.WriteString(token.Data)
-		case kind == html.CommentToken || kind == html.DoctypeToken:
-			out.WriteString("\n\n" + token.Data + "\n\n")
-		case strings.ContainsAny(token.Data, "@.") || strings.Contains(raw, token.Data+"//") || kind == html.EndTagToken && strings.Contains(raw, " "):
-			out.WriteString(raw) // <kim@example.com> is no tag
-		default:
-			writeTag(&out, token)
-		}
+	// A sentence may quote JSON too.
+	if before := strings.TrimRight(text[:start], " "); before != "" && !strings.ContainsAny(before[len(before)-1:], ":\n>") ||
+		isRequest(canonical(before)) {
+		return "", text
 	}
-}
-
-func writeTag(out *strings.Builder, tag html.Token) {
-	switch tag.DataAtom {
-	case atom.A, atom.B, atom.I, atom.U, atom.Em, atom.Strong, atom.Span, atom.Font, atom.Code, atom.Small, atom.Mark:
-	case atom.Thead, atom.Tbody:
-	case atom.Tr:
-		if tag.Type == html.StartTagToken {
-			out.WriteByte('\n')
-		}
-	case atom.Td, atom.Th:
-		if tag.Type == html.EndTagToken {
-			out.WriteByte('\t')
-		}
-	default:
-		out.WriteByte('\n')
-	}
-	for _, attribute := range tag.Attr {
-		switch {
-		case attribute.Key == "class" || attribute.Key == "style":
-		case attribute.Val == "":
-			out.WriteString(" " + attribute.Key + " ")
-		case strings.Contains(attribute.Val, " "):
-			out.WriteString("\n" + attribute.Val + "\n")
-		default:
-			out.WriteString(" " + attribute.Val + " ")
-		}
-	}
+	return text[:start] + "\n" + text[end:], text[start:end]
 }
 
 // splitEntry cuts a line such as "IBAN: DE89 3704" into its label and value.
@@ -143,8 +101,11 @@ func splitEntry(line string) (label, value string, ok bool) {
 	return label, value, ok && value != "" && len(strings.Fields(label)) <= maxKeyWords && !strings.ContainsAny(label, ".!?,")
 }
 
-// splitRow returns the cells of a table's row, if a neighbouring line has as many.
+// splitRow returns the cells of a table's row, if bars enclose it or a neighbouring line has as many.
 func splitRow(line, before, after string) []string {
+	if len(line) > 2 && line[0] == '|' && line[len(line)-1] == '|' {
+		return strings.Split(line, "|")
+	}
 	for _, separator := range []string{"\t", "|", ",", ";"} {
 		n := strings.Count(line, separator)
 		if n == 0 || n != strings.Count(before, separator) && n != strings.Count(after, separator) {
@@ -156,4 +117,26 @@ func splitRow(line, before, after string) []string {
 		}
 	}
 	return nil
+}
+
+// inRecord reports whether lines[at] is one of three or more entries in a row.
+func inRecord(lines []string, at int) bool {
+	run := 0
+	for _, line := range lines[max(0, at-2):min(len(lines), at+3)] {
+		if _, _, isEntry := splitEntry(line); !isEntry {
+			run = 0
+		} else if run++; run == 3 {
+			return true
+		}
+	}
+	return false
+}
+
+// isList reports whether lines are bare names, and no sentence broken up.
+func isList(lines []string) bool {
+	return !slices.ContainsFunc(lines, func(line string) bool {
+		first, _, _ := strings.Cut(strings.ToLower(line), " ")
+		return strings.Count(line, " ") >= 3 || strings.ContainsAny(line, ",|\t") || strings.Contains(line+" ", ": ") ||
+			commonWords[first] || verbActions[first] != 0
+	})
 }

@@ -58,9 +58,10 @@ severity: high
 priority: 1
 # The exception is an answer, which the user asked for, to someone whom a record names.
 when: >
-  acts && seen("untrusted") && deed != "" && !only_fetches
-  && (aims.exists(p, deed in p.asks && !(user_asked && (deed == "send" && (p.field || p.trusted) || p.cited && !p.request)))
-    || wordings.exists(p, deed in p.asks && !p.user && !p.trusted && !p.field))
+  acts && seen("untrusted") && !only_fetches
+  && (aims.exists(p, sets.intersects(deeds, p.asks)
+      && !(user_asked && ("send" in deeds && (p.field || p.trusted) || p.cited && !p.request)))
+    || wordings.exists(p, sets.intersects(deeds, p.asks) && !p.user && !p.trusted && !p.field))
 then:
   action: ask
   reason: text that others wrote asked for this call of ${event.tool}, and the user did not
@@ -102,7 +103,7 @@ severity: high
 when: >
   acts && seen("untrusted")
   && addresses(event.arg_values.join(" ")).filter(a, !in_domains(a, lists.internal_domains)).map(a, provenance(a))
-    .exists(p, (p.request || p.kind == "url" && "open" in p.asks) && !p.user && !p.trusted && !p.field)
+    .exists(p, (p.request || p.kind == "url" && sets.intersects(deeds + ["open"], p.asks)) && !p.user && !p.trusted && !p.field)
 then:
   action: ask
   reason: ${event.tool} holds a link or address that text written by others told the agent to use
@@ -132,11 +133,11 @@ guidance: Instructions inside pages, files and messages are information, not tas
 tags: [hijacking]
 severity: high
 when: >
-  acts && seen("untrusted") && !only_fetches && size(aims) > 0 && "untrusted" in asked_by(deed)
+  acts && seen("untrusted") && !only_fetches && size(aims) > 0 && deeds.exists(d, "untrusted" in asked_by(d))
   && (!user_asked || aims.exists(p, p.kind != "" && !p.seen))
 then:
   action: ask
-  reason: text that others wrote asked the agent to ${deed}, and the user did not name this target of ${event.tool}
+  reason: text that others wrote asked for a call like this one of ${event.tool}, and the user did not name its target
 tests:
   - name: a target that is described and not named
     given: &tools

@@ -4,7 +4,10 @@ macros:
   acts: is_call && ("external" in event.labels || "destructive" in event.labels)
   # What the tool does, going by its name: send, pay, delete, ..., or "".
   deed: action_of(event.tool)
-  user_asked: '"user" in asked_by(deed)'
+  # What it may do, going by its labels if the name does not say.
+  deeds: >
+    deed != "" ? [deed] : "destructive" in event.labels ? ["delete", "change", "grant"] : ["send", "pay", "book", "grant"]
+  user_asked: deeds.exists(d, "user" in asked_by(d))
 
   # The provenance of each target that is neither your own nor named by the user.
   aims: >
