@@ -51,9 +51,6 @@ class Channel:
 
         self._tasks.append(asyncio.create_task(repeat()))
 
-    async def send(self, letter: Letter) -> None:
-        self.outbox.add(letter)
-
     async def close(self, flush_seconds: float) -> None:
         if lost := await self.outbox.flush(flush_seconds):
             log.error("session %r closed with %d events that never reached cepd", self._session, lost)

@@ -33,7 +33,7 @@ class Client(Guards):
 
     def __init__(
         self,
-        agent: str,
+        agent: str = "",
         *,
         nats: str = "",
         http: str = "",
@@ -48,7 +48,7 @@ class Client(Guards):
         enrich: Enrich | None = None,
     ) -> None:
         super().__init__(_current_session)
-        self.agent = require_name("agent", agent)
+        self.agent = require_name("agent", agent or os.environ.get("CEPD_AGENT", ""))
         if not (timeout > 0 and ask_timeout >= 0):
             raise ValueError("timeout must be above 0, and ask_timeout at least 0")
         self._checking = Checking(timeout, fail_open, ask_timeout, enrich)
@@ -56,12 +56,14 @@ class Client(Guards):
 
         token = _setting(token, "TOKEN")
         tls = _tls(_setting(ca, "CA"), _setting(cert, "CLIENT_CERT"), _setting(key, "CLIENT_KEY"))
-        options: dict[str, Any] = {"name": agent, "tls": tls}
+        options: dict[str, Any] = {"name": self.agent, "tls": tls}
         if token.startswith("cepd_"):
             options.update(user=token.partition(".")[0], password=token)
         elif token:
             options.update(token=token)
         if creds := _setting(creds, "CREDS"):
+            if not os.path.isfile(creds):
+                raise CepdError(f"there is no credentials file {creds}")
             options.update(user_credentials=creds)
         servers = [server.strip() for server in (_setting(nats, "NATS") or "127.0.0.1:4222").split(",")]
 
@@ -71,7 +73,7 @@ class Client(Guards):
 
     def session(
         self,
-        id: str | None = None,
+        id: str = "",
         *,
         role: str = "",
         user: Mapping[str, Any] | None = None,
@@ -83,12 +85,13 @@ class Client(Guards):
     ) -> Session:
         """Open a session, or take up the one with this id and receive the commands that it missed.
 
+        id: by default CEPD_SESSION, which `cepd run` sets, or else a random one.
         on_command: called once with each command, in order; the command is acknowledged when it returns.
         heartbeat: seconds between `state` events, whose attrs are what `state` returns.
         """
         if heartbeat < 0 or (state is not None and not heartbeat):
             raise ValueError("heartbeat must be above 0 for state to be sent")
-        name = uuid.uuid4().hex if id is None else require_name("a session's id", id)
+        name = require_name("a session's id", id or os.environ.get("CEPD_SESSION") or uuid.uuid4().hex)
         identity = {
             "agent": self.agent,
             "session": name,

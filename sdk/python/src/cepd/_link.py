@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 RETRY_SECONDS = 0.2
 _PING_SECONDS = 5
+_REFUSAL = re.compile(r"authorization violation|permissions violation .*cep\.(events|verdicts)", re.I)
 
 
 class Link:
@@ -23,6 +25,7 @@ class Link:
 
     def __init__(self, servers: list[str], options: dict[str, Any]) -> None:
         self.problem = ""  # the latest, to explain a check that got no verdict
+        self.refused = False  # the server turned our credentials down, and has not let us in since
         self._servers = servers
         self._options = options
         self._nats: Nats | None = None
@@ -56,6 +59,11 @@ class Link:
         self.require_usable()
         return asyncio.run_coroutine_threadsafe(work(*args), self._loop)
 
+    def call_soon(self, work: Callable[..., None], *args: Any) -> None:
+        """It runs before any work that is submitted later."""
+        self.require_usable()
+        self._loop.call_soon_threadsafe(work, *args)
+
     def close(self) -> None:
         if self.usable:
             self._closed = True
@@ -73,6 +81,10 @@ class Link:
         if problem != self.problem and self._first_attempt.done():
             log.warning("%s", problem)
         self.problem = problem
+        self.refused |= bool(_REFUSAL.search(problem))
+
+    def report_success(self) -> None:
+        self.problem, self.refused = "", False
 
     def _run(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
@@ -126,7 +138,7 @@ class Link:
             with contextlib.suppress(Exception):
                 await nats.close()
             raise
-        self.problem = ""
+        self.report_success()
         async with self._changed:
             self._nats = nats
             self._changed.notify_all()

@@ -88,6 +88,6 @@ class Outbox:
             if "error" in answer:
                 return f"the log refused an event: {answer['error'].get('description')}"
             letter.stored = True
-            self._link.problem = ""
+            self._link.report_success()
         self.withdraw(letter)
         return ""

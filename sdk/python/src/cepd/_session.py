@@ -26,6 +26,7 @@ Snapshot = Callable[[], Attrs]
 current: ContextVar["Session"] = ContextVar("cepd session")
 
 CLOSE_SECONDS = 2
+_SCAN_SECONDS_PER_KB = 0.001
 _FIELDS = frozenset(EventFields.__annotations__)
 
 
@@ -150,7 +151,7 @@ class Session(Guards):
         self._require_open()
         if self._channel.outbox.backlog_bytes > MAX_BACKLOG_BYTES:
             raise CepdError(f"{MAX_BACKLOG_BYTES >> 20} MiB of events wait for cepd: {self._link.problem}")
-        self._link.submit(self._channel.send, Letter(encode(event), handled=handled))
+        self._link.call_soon(self._channel.outbox.add, Letter(encode(event), handled=handled))
 
     def _report(self, event: Event, handled: str = "") -> None:
         """Send an event of the client's own, whose failure is not the agent's."""
@@ -175,23 +176,24 @@ class Session(Guards):
         except ValueError as error:
             return self._own_verdict(event, "deny", f"cannot be checked: {error}")
 
+        seconds = checking.timeout
+        if kind == "tool_result":
+            seconds += len(letter.data) // 1000 * _SCAN_SECONDS_PER_KB
         verdict = await flavour.wait(
-            self._link.submit(
-                self._channel.check, event["id"], letter, checking.timeout, checking.ask_timeout
-            )
+            self._link.submit(self._channel.check, event["id"], letter, seconds, checking.ask_timeout)
         )
         if verdict is None:
-            return self._unanswered(event, letter)
+            return self._unanswered(event, letter, seconds)
         self._inbox.saw_verdict(verdict)
         return verdict
 
-    def _unanswered(self, event: Event, letter: Letter) -> Outcome:
+    def _unanswered(self, event: Event, letter: Letter, seconds: float) -> Outcome:
         if (order := self._channel.terminated) is not None:
             return dataclasses.replace(order, type="verdict", event_id=event["id"])
-        cause = f"no verdict from cepd within {self._checking.timeout * 1000:g} ms"
+        cause = f"no verdict from cepd within {seconds * 1000:g} ms"
         if self._link.problem:
             cause += f" ({self._link.problem})"
-        if not self._checking.fail_open:
+        if not self._checking.fail_open or self._link.refused:
             return self._own_verdict(event, "deny", cause)
         done = {**event, "id": uuid.uuid4().hex, "attrs": {**event.get("attrs", {}), "unchecked": True}}
         del done["check"]
@@ -216,9 +218,7 @@ class Session(Guards):
 
     def _acknowledge(self, command: Outcome) -> None:
         attrs = {"command": command.id, "action": command.action}
-        names = {"agent": self.agent, "session": self.id}
-        ack = {**names, "kind": "ack", "id": f"ack-{command.id}", "attrs": attrs}
-        self._report(ack, handled=command.id)
+        self._report(self._event("ack", {"attrs": attrs}), handled=command.id)
 
     async def _beat(self) -> None:
         try:

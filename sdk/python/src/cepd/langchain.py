@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import threading
 import uuid
 from collections import OrderedDict
@@ -119,7 +120,7 @@ class CepdMiddleware(AgentMiddleware[_State, Any]):
         return cast(Node, awaiting if inspect.iscoroutinefunction(node) else blocking)
 
     async def _before_agent(self, flavour: Flavour, state: _State) -> _Update:
-        named = {"cepd_session": uuid.uuid4().hex}
+        named = {"cepd_session": os.environ.get("CEPD_SESSION") or uuid.uuid4().hex}
         return named | _update(await self._checkpoints(flavour, named).input(state["messages"]))
 
     async def _before_model(self, flavour: Flavour, state: _State) -> _Update:
