@@ -17,15 +17,6 @@ type sequenceState struct {
 	timers   []*timer
 }
 
-// storedSteps counts the steps whose events are remembered: all up to the one that ends a filling.
-func storedSteps(s *rule.Sequence) int {
-	last := s.Slots[len(s.Slots)-1].Step
-	if s.Steps[last].Times > 1 {
-		return last + 1
-	}
-	return last
-}
-
 func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
 	p := o.pattern
 	last := p.Sequence.Slots[len(p.Sequence.Slots)-1].Step
@@ -56,7 +47,7 @@ func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
 }
 
 func (m *Matcher) rememberSequence(j *Judgement, o *observation) {
-	p, stored := o.pattern, storedSteps(o.pattern.Sequence)
+	p, stored := o.pattern, o.pattern.Sequence.StoredSteps()
 	var st *sequenceState
 	if o.fits&(1<<stored-1) != 0 || o.starts != nil {
 		if st = keep[sequenceState](m, j, o, p.Within); st.steps == nil {
@@ -149,7 +140,7 @@ func (st *sequenceState) Encode(w *state.Encoder) {
 }
 
 func (m *Matcher) decodeSequence(r *state.Decoder, p *rule.Pattern) *sequenceState {
-	st := &sequenceState{steps: make([]list, storedSteps(p.Sequence))}
+	st := &sequenceState{steps: make([]list, p.Sequence.StoredSteps())}
 	for i := range st.steps {
 		st.steps[i] = decodeList(r)
 	}

@@ -47,6 +47,6 @@ func (c *explainCommand) Run() error {
 	case c.AsTest:
 		return x.WriteTest(os.Stdout)
 	}
-	fmt.Printf("%s in the session %s of %s\n\n%s\n%d events, %d matches\n", c.Pattern, table.Safe(x.Session), table.Safe(x.Agent), x, x.Events, x.Matches)
+	fmt.Printf("%s in the session %s of %s\n\n%s\nevents: %d, matches: %d\n", c.Pattern, table.Safe(x.Session), table.Safe(x.Agent), x, x.Events, x.Matches)
 	return nil
 }

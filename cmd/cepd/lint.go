@@ -31,10 +31,10 @@ func orBuiltin(sources []string) []string {
 func (c *lintCommand) Run() error {
 	set, err := patterns.Load(orBuiltin(append(c.Patterns, c.Paths...))...)
 	diagnostics, isDiagnostics := errors.AsType[patterns.Diagnostics](err)
-	summary := fmt.Sprintf("%d errors", len(diagnostics))
+	summary := fmt.Sprintf("errors: %d", len(diagnostics))
 	if err == nil {
 		diagnostics = set.Warnings()
-		summary = fmt.Sprintf("%d patterns, no errors, %d warnings", len(set.Patterns()), len(diagnostics))
+		summary = fmt.Sprintf("patterns: %d, errors: 0, warnings: %d", len(set.Patterns()), len(diagnostics))
 	} else if !isDiagnostics {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/inspect/secret"
 	"github.com/cepd/cepd/internal/replay"
 	"github.com/cepd/cepd/internal/table"
 	"github.com/cepd/cepd/patterns"
@@ -98,14 +98,14 @@ func (c *replayCommand) Run() error {
 			summary.Add(entry, effects)
 			return nil
 		}
-		for _, outcome := range effects.Outcomes {
-			if outcome.Type == schemas.TypeMatch {
-				outcome.Reason, outcome.Error = secret.Mask(outcome.Reason), secret.Mask(outcome.Error)
-			}
-			if outcome.Type == schemas.TypeCommand {
+		for _, o := range effects.Outcomes {
+			if o.Type == schemas.TypeCommand {
 				continue
 			}
-			if err := encoder.Encode(outcome); err != nil {
+			if o.Type == schemas.TypeMatch {
+				o = outcome.Masked(o)
+			}
+			if err := encoder.Encode(o); err != nil {
 				return err
 			}
 		}

@@ -70,11 +70,22 @@ func (x *Explainer) noteExpired(s *seenEvent) {
 	}
 	x.seen = slices.DeleteFunc(x.seen, func(old seenEvent) bool {
 		expired := s.time-old.time > int64(x.pattern.Within)
-		if expired && (old.own || old.key == s.key) && slices.Contains(old.fits, true) {
+		if expired && (old.own || old.key == s.key) && slices.Contains(old.fits[:x.stored(len(old.fits))], true) {
 			s.notef("%s has expired: it was %s ago, and within is %s", old.name, span(s.time-old.time), x.pattern.Within)
 		}
 		return expired
 	})
+}
+
+// stored returns how many of an event's fits make the pattern remember it.
+func (x *Explainer) stored(fits int) int {
+	switch {
+	case x.pattern.When != nil:
+		return 0
+	case x.pattern.Sequence != nil:
+		return min(fits, x.pattern.Sequence.StoredSteps())
+	}
+	return fits
 }
 
 // earlier returns the remembered events with the same key, oldest first.

@@ -87,8 +87,8 @@ func (s *Summary) addMatch(entry Entry, match *schemas.Outcome) {
 func (s *Summary) Print(out io.Writer) error {
 	const reasonWidth = 70
 	events := s.statuses[engine.Accepted] + s.statuses[engine.Refused] + s.statuses[engine.Retry] + s.statuses[engine.Invalid]
-	_, err := fmt.Fprintf(out, "%d events in %d sessions: %d checks (%d refused), %d retries, %d invalid\n%d matches; %d sessions interrupted (modify or stronger)\n",
-		events, len(s.sessions), s.checks, s.statuses[engine.Refused], s.statuses[engine.Retry], s.statuses[engine.Invalid], s.matches, s.interrupted)
+	_, err := fmt.Fprintf(out, "events    %d (%d invalid, %d retried)\nchecks    %d (%d refused)\nsessions  %d (%d interrupted by modify or stronger)\nmatches   %d\n",
+		events, s.statuses[engine.Invalid], s.statuses[engine.Retry], s.checks, s.statuses[engine.Refused], len(s.sessions), s.interrupted, s.matches)
 	if err != nil || s.matches == 0 {
 		return err
 	}

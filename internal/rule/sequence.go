@@ -22,6 +22,15 @@ type Sequence struct {
 	KeepLatest int
 }
 
+// StoredSteps counts the steps whose events are remembered: all up to the one that ends a filling.
+func (s *Sequence) StoredSteps() int {
+	last := s.Slots[len(s.Slots)-1].Step
+	if s.Steps[last].Times > 1 {
+		return last + 1
+	}
+	return last
+}
+
 // Slot is the place of one event in a filling.
 type Slot struct {
 	Step  int
