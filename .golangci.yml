@@ -51,16 +51,18 @@ linters:
             - github.com/cepd/cepd/internal/prompt/fetch
         foundations:
           list-mode: lax
-          files: ["${base-path}/internal/{codec,event,expr,inspect,rule,state}/**", "!$test"]
+          files: ["${base-path}/internal/{codec,duration,event,expr,inspect,rule,state,suggest}/**", "!$test"]
           deny: *ours
           allow:
             - github.com/cepd/cepd/schemas
             - github.com/cepd/cepd/internal/codec
+            - github.com/cepd/cepd/internal/duration
             - github.com/cepd/cepd/internal/event
             - github.com/cepd/cepd/internal/expr
             - github.com/cepd/cepd/internal/inspect
             - github.com/cepd/cepd/internal/rule
             - github.com/cepd/cepd/internal/state
+            - github.com/cepd/cepd/internal/suggest
         patterns-window-correct:
           list-mode: lax
           files: ["${base-path}/{patterns,window,correct}/**", "!$test"]
@@ -69,11 +71,13 @@ linters:
             - github.com/cepd/cepd/schemas
             - github.com/cepd/cepd/patterns
             - github.com/cepd/cepd/internal/codec
+            - github.com/cepd/cepd/internal/duration
             - github.com/cepd/cepd/internal/event
             - github.com/cepd/cepd/internal/expr
             - github.com/cepd/cepd/internal/inspect
             - github.com/cepd/cepd/internal/rule
             - github.com/cepd/cepd/internal/state
+            - github.com/cepd/cepd/internal/suggest
         pure:
           list-mode: lax
           files:
