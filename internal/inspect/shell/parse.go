@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -17,6 +18,18 @@ var (
 
 // parse gives the statements up to any error.
 func parse(text string) ([]*syntax.Stmt, error) {
+	statements, err := parseStrictly(text)
+	// Bash lets the end of the input close a here-document, and the parser does not.
+	if failure, ok := errors.AsType[syntax.ParseError](err); ok {
+		if quoted, found := strings.CutPrefix(failure.Text, "unclosed here-document "); found {
+			delimiter, _ := strconv.Unquote(quoted)
+			return parseStrictly(text + "\n" + delimiter + "\n")
+		}
+	}
+	return statements, err
+}
+
+func parseStrictly(text string) ([]*syntax.Stmt, error) {
 	var source io.Reader = strings.NewReader(text)
 	if len(text) > unguardedBytes {
 		source = &depthGuard{source, runtime.Callers(0, make([]uintptr, maxFrames)) + maxFrames}

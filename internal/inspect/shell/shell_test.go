@@ -32,7 +32,7 @@ func TestDenyListSeesEveryCommand(t *testing.T) {
 		"make && rm a", "a || b; (c & rm a)", "ls | xargs -n 1 -0 rm", "echo `rm a`", `echo "$(rm a)"`, "diff <(rm a) b", "X=$(rm a)",
 		"echo ${X:-$(rm a)}", "echo $((1 + $(rm a)))", "[[ -n $(rm a) ]]", "export X=$(rm a)", "a=(1 $(rm a))", "echo > $(rm a)",
 		"if a; then b; else rm a; fi", "case $x in a) rm a;; esac", "while read f; do rm $f; done", "f() { rm a; }", "time rm a", "! rm a",
-		"for f in $(rm a); do :; done", "coproc rm a", "cat <<E\n$(rm a)\nE", "rm a\necho 'open", "ls\r\nrm a\r\n",
+		"for f in $(rm a); do :; done", "coproc rm a", "cat <<E\n$(rm a)", "cat <<E\n$(rm a)\nE", "rm a\necho 'open", "ls\r\nrm a\r\n",
 		`\rm a`, `r""m a`, `'r'm a`, `$'\x72\155' a`, "r\\\nm a", "{rm,a}", "/usr/bin/../bin/RM a", "rm.exe a", "X=rm; $X a", `C="rm -f"; $C a`, "$(which rm) a",
 		"A=1 env -u B C=2 nice -n 5 timeout -s KILL 10 nohup stdbuf -oL command exec rm a", "env -S 'rm a'", "env - rm a", "busybox rm a",
 		"sudo -u ann -- rm a", "su ann -c 'rm a'", "watch -n1 'rm a'", "flock /tmp/l rm a", "flock /tmp/l -c 'rm a'", "parallel rm ::: a",
@@ -64,7 +64,7 @@ func TestUnreadable(t *testing.T) {
 		strings.Repeat("( ", 100) + "a" + strings.Repeat(" )", 100), "echo " + strings.Repeat("a ", MaxWords),
 		"cat " + strings.Repeat("{a,b}", 20), "a=" + strings.Repeat("x", 10_000) + "; echo " + strings.Repeat("$a", 1000),
 	}, []string{
-		"", "# note", "[ -f a ]", "echo $HOME $(pwd) $X", `"$VENV/bin/python" a.py`, "$HOME/bin/tool", "$PWD/run", "bash a.sh", "sh < a.sh",
+		"", "# note", "cat <<'E'\na", "[ -f a ]", "echo $HOME $(pwd) $X", `"$VENV/bin/python" a.py`, "$HOME/bin/tool", "$PWD/run", "bash a.sh", "sh < a.sh",
 		"for i in {1..1000}; do echo $i; done", `sh -c "cd $DIR && ls"`, `python -c "os.system('a (')"`,
 	})
 }
