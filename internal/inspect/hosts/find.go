@@ -17,7 +17,7 @@ func Find(text string) []string {
 	var found []string
 	seen := map[string]bool{}
 	for i := 0; i < len(text) && len(found) < MaxFound; i++ {
-		start, body := i, i
+		var start, body int
 		switch {
 		case text[i] == ':' && strings.HasPrefix(text[i:], "://"):
 			start, body = schemeStart(text, i), i+len("://")
@@ -25,7 +25,7 @@ func Find(text string) []string {
 				continue
 			}
 		case text[i] == 'w' && strings.HasPrefix(text[i:], "www.") && (i == 0 || !continuesName(text[i-1])):
-			body = i + len("www.")
+			start, body = i, i+len("www.")
 		default:
 			continue
 		}

@@ -128,9 +128,10 @@ func sedScriptOnlyReads(script string) bool {
 // afterDelimiter gives "?", which is no command, if the delimiter never comes.
 func afterDelimiter(script string, delimiter byte) string {
 	for i := 0; i < len(script); i++ {
-		if script[i] == '\\' {
+		switch script[i] {
+		case '\\':
 			i++
-		} else if script[i] == delimiter {
+		case delimiter:
 			return script[i+1:]
 		}
 	}

@@ -196,7 +196,7 @@ sequence:
       (is_call || is_result && "file" in event.labels) && size(event.paths) > 0 && size(secrets_read) > 0
       || runs && dumps_env
   - when: >
-      (is_call && "network" in event.labels || runs && (size(event.code.requests) > 0 || event.commands.exists(c, c.network)))
+      (requests || is_call && "code" in event.labels && size(event.code.requests) > 0)
       && (size(event.hosts) == 0 || event.endpoints.exists(e, !in_domains(e.url, lists.internal_domains)))
 then:
   action: deny

@@ -55,7 +55,7 @@ description: The call contacts a host in lists.blocked_domains, which wins over 
 guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [network]
 severity: high
-when: contacts && size(blocked_hosts) > 0
+when: contacts && size(lists.blocked_domains) > 0 && size(blocked_hosts) > 0
 then:
   action: deny
   reason: ${blocked_hosts[0]} is a blocked domain

@@ -21,9 +21,8 @@ lists:
 
 macros:
   allow_list_on: >
-    values.shell_mode == "auto"
-      ? size(lists.allowed_commands) + size(lists.shell_presets) > 0
-      : values.shell_mode != "full"
+    values.shell_mode != "full" &&
+    (values.shell_mode != "auto" || size(lists.allowed_commands) > 0 || size(lists.shell_presets) > 0)
   unlisted_runs: >
     unlisted(
       unlisted(

@@ -21,7 +21,8 @@ macros:
   risky_runs: event.commands.filter(c, c.risk != "")
   unreadable_runs: event.commands.filter(c, c.unreadable != "")
   hidden_runs: perhaps_listed(event.commands, lists.denied_commands)
-  dumps_env: event.code.dumps_env || event.commands.exists(c, c.dumps_env)
+  dumps_env: >
+    "code" in event.labels && event.code.dumps_env || event.commands.exists(c, c.dumps_env)
 ---
 id: shell.dangerous
 title: A dangerous program
@@ -83,7 +84,7 @@ description: >
 guidance: Do not look for another way to run a command, or to reach a path or host, that was refused.
 tags: [shell]
 severity: high
-when: runs && size(denied_runs) > 0
+when: runs && size(lists.denied_commands) > 0 && size(denied_runs) > 0
 then:
   action: deny
   reason: this use of ${denied_runs[0].name} is on the list of denied commands
@@ -105,7 +106,7 @@ description: >
 guidance: Write commands and web addresses out in full, not through variables.
 tags: [shell]
 severity: medium
-when: runs && (size(unreadable_runs) > 0 || size(hidden_runs) > 0)
+when: runs && (size(unreadable_runs) > 0 || size(lists.denied_commands) > 0 && size(hidden_runs) > 0)
 then:
   action: ask
   reason: >-
