@@ -24,6 +24,7 @@ const space = " \t\r\n"
 type Line struct {
 	Number int    // of the line that it starts on
 	Data   []byte // the caller's to keep
+	Array  int    // which of the input's arrays it is in, from 1; 0 outside one
 }
 
 // Read yields each record as soon as it is complete. An error starts with the name
@@ -76,6 +77,7 @@ type splitter struct {
 	in      *bufio.Reader
 	line    int
 	inArray bool
+	arrays  int // opened so far
 	record  []byte
 }
 
@@ -90,7 +92,7 @@ func (s *splitter) next() (Line, error) {
 	s.record = s.record[:0]
 	var err error
 	if s.inArray {
-		err = s.readElement()
+		line.Array, err = s.arrays, s.readElement()
 	} else {
 		err = s.readLines()
 	}
@@ -124,6 +126,7 @@ func (s *splitter) skipToRecord() error {
 				return nil
 			}
 			s.inArray = true
+			s.arrays++
 			_, _ = s.in.Discard(1)
 		}
 	}

@@ -42,6 +42,7 @@ func Entries(files []File) iter.Seq2[Entry, error] {
 				entry := Entry{File: file.Name, Line: line.Number}
 				var records []engine.Record
 				if err == nil {
+					p.transcripts.Array = line.Array
 					if records, entry.Exported, err = p.parse(file.Name, line.Data); err != nil {
 						err = fmt.Errorf("%s: %w", entry.Place(), err)
 					}
