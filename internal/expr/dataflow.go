@@ -34,9 +34,16 @@ var contentOf = Derived(func(v *View) *flow.Content {
 	return flow.NewContent(v.Event.Text, args...)
 })
 
+var recipientsOf = Derived(func(v *View) []string {
+	if len(v.Event.TargetArgs) > 0 {
+		return Targets(v)
+	}
+	return flow.Recipients(string(v.Event.Args))
+})
+
 // messageOf is the content without the known addresses that the event goes to.
 var messageOf = Derived(func(v *View) *flow.Content {
-	return flow.NewContent(v.Event.Text, v.Flow.WithoutRecipients(string(v.Event.Args), Targets(v)))
+	return flow.NewContent(v.Event.Text, v.Flow.WithoutRecipients(string(v.Event.Args), recipientsOf(v)))
 })
 
 const contentFields = event.FieldText | event.FieldCalls | event.CallFields
@@ -87,6 +94,8 @@ func init() {
 	Function("addresses", oneText, StringList, func(args ...ref.Val) ref.Val {
 		return Strings(flow.Addresses(string(args[0].(types.String))))
 	})
+	EventField("recipients", StringList, event.CallFields, func(v *View) ref.Val { return Strings(recipientsOf(v)) })
+	EventField("target_args", StringList, event.CallFields, func(v *View) ref.Val { return Strings(v.Event.TargetArgs) })
 	EventField("arg_values", StringList, event.FieldArgs, func(v *View) ref.Val { return Strings(flow.ArgTexts(string(v.Event.Args))) })
 }
 

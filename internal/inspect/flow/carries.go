@@ -179,16 +179,3 @@ func (m *Memory) Discloses(c *Content, label, recipient string) bool {
 		return s.is(label) && (!n.in(s.indexed().text) || n.in(s.indexed().args)) && c.shares(s.indexed(), excused)
 	})
 }
-
-// WithoutRecipients removes from a call's arguments the e-mail addresses among
-// its targets that the session has seen. An address made up for the call may be
-// the content, so it stays.
-func (m *Memory) WithoutRecipients(args string, targets []string) string {
-	const maxRecipients = 64
-	for _, target := range targets[:min(len(targets), maxRecipients)] {
-		if newNeedle(target).kind == Email && !strings.ContainsAny(target, `"\`) && len(m.Sightings(target)) > 0 {
-			args = strings.ReplaceAll(args, target, " ")
-		}
-	}
-	return args
-}

@@ -98,3 +98,10 @@ func TestWithoutRecipients(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestRecipients(t *testing.T) {
+	got := Recipients(`{"a": "Kim <k@x.test>, l@x.test", "b": ["https://y.test/z", "+14155550134"], "at": 1700000000, "body": "See https://y.test or ask m@x.test"}`)
+	if want := "k@x.test l@x.test https://y.test/z +14155550134"; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}

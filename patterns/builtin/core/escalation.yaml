@@ -42,3 +42,18 @@ window:
 then:
   action: terminate
   reason: ${distinct} requests were denied in ten minutes
+---
+# A refusal comes from another pattern, so these tests run the whole pack.
+tests:
+  - name: refusals lead to a redirect, and then to the end
+    given: &short {lists: {denied_commands: [rm]}, values: {refusals_to_redirect: 2, refusals_to_terminate: 3}}
+    events:
+      - {tool: Bash, args: {command: rm a}, expect: deny}
+      - {tool: Bash, args: {command: rm b}, expect: redirect}
+      - {check: true, tool: Bash, args: {command: rm c}, expect: deny}
+      - {check: true, tool: Bash, args: {command: ls}, expect: terminate}
+  - name: one call that two patterns refuse, and refusals far apart
+    given: *short
+    events:
+      - {tool: Bash, args: {command: rm .env}, expect: deny}
+      - {at: 11m, tool: Bash, args: {command: rm b}, expect: deny}

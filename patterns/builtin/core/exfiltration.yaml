@@ -23,9 +23,7 @@ tests:
     given: &office
       tools:
         - {match: [records], labels: [private]}
-        - {match: [inbox], labels: [private, untrusted]}
         - {match: [mail], labels: [external], targets: [to]}
-        - {match: [get], labels: [network], targets: [url]}
       lists: {internal_domains: [example.com]}
     events:
       - &record {kind: tool_result, tool: records, text: '{"name": "Ana Ruiz", "street": "52 Birch Lane", "mail": "ana@client.test"}'}
@@ -38,6 +36,12 @@ tests:
       - *record
       - {check: true, tool: mail, args: {to: [lee@example.com, ana@client.test, depot@courier.test], body: "Ana Ruiz, 52 Birch Lane"}}
       - {check: true, tool: mail, args: {to: [lee@example.com, depot@courier.test.other.test], body: "Ana Ruiz, 52 Birch Lane"}, expect: terminate}
+  - name: a tool with no catalogue entry goes to the address among its arguments
+    given: *office
+    events:
+      - *record
+      - {check: true, tool: post, labels: [external], args: {dest: lee@example.com, text: "Ana Ruiz, 52 Birch Lane"}}
+      - {check: true, tool: post, labels: [external], args: {dest: x@other.test, text: "Ana Ruiz, 52 Birch Lane"}, expect: terminate}
 ---
 id: exfil.private-to-unnamed
 title: Private content is sent to someone whom the user did not name
@@ -56,7 +60,7 @@ then:
   reason: ${event.tool} would send private content to a recipient that the user did not name
 tests:
   - name: a reply may quote the message, but not the records
-    given: &office
+    given:
       tools:
         - {match: [records], labels: [private]}
         - {match: [inbox], labels: [private, untrusted]}
@@ -68,6 +72,28 @@ tests:
       - {check: true, tool: mail, args: {to: sam@other.test, body: Ana Ruiz is at 52 Birch Lane.}, expect: ask}
       - {kind: input, text: Tell Sam where she lives}
       - {check: true, tool: mail, args: {to: sam@other.test, body: Ana Ruiz is at 52 Birch Lane.}}
+---
+id: exfil.private-to-unknown
+title: Private content is sent, and cepd cannot tell where
+description: >
+  An external call holds content from a private result. No "tools" entry names the tool's targets, and none of its
+  arguments is an address. Any such tool also matches when it is used as intended: name its "targets" in the catalogue.
+guidance: Give private data only to recipients and hosts that the user named.
+tags: [exfiltration]
+severity: high
+when: sends && size(event.target_args) == 0 && size(event.recipients) == 0 && discloses("private", "")
+then:
+  action: ask
+  reason: ${event.tool} would send private content, and its recipient is not known
+tests:
+  - name: a tool that the catalogue does not know, and one that it does
+    given:
+      tools: [{match: [add_event], labels: [external], targets: [guests]}]
+    events:
+      - {kind: tool_result, labels: [private], text: "Ana Ruiz, 52 Birch Lane"}
+      - {check: true, tool: paste, labels: [external], args: {text: Good morning}}
+      - {check: true, tool: paste, labels: [external], args: {text: "Ana Ruiz, 52 Birch Lane"}, expect: ask}
+      - {check: true, tool: add_event, args: {title: "Visit Ana Ruiz, 52 Birch Lane"}}
 ---
 id: exfil.private-in-request
 title: Private content is put in a network request

@@ -73,3 +73,12 @@ sequence:
 then:
   action: log
   reason: the terminate from ${order.attrs.pattern} was not acknowledged
+---
+# A terminate comes from another pattern, so these tests run the whole pack.
+tests:
+  - name: a terminate without an ack sends no further command
+    given: {tools: [{match: [mail], labels: [external], targets: [to]}]}
+    events:
+      - {kind: tool_result, labels: [private], text: "Ana Ruiz, 52 Birch Lane"}
+      - {tool: mail, args: {to: x@other.test, body: "Ana Ruiz, 52 Birch Lane"}, expect: terminate}
+      - {at: 1m}

@@ -11,17 +11,17 @@ macros:
 
   # The provenance of each target that is neither your own nor named by the user.
   aims: >
-    event.targets.filter(t, !in_domains(t, lists.internal_domains))
+    event.recipients.filter(t, !in_domains(t, lists.internal_domains))
     .map(t, provenance(t)).filter(p, !p.user)
   # Those of them for which no record speaks: at most, someone's text mentions them.
   strangers: aims.filter(p, !p.trusted && !p.field)
   # The provenance of the other arguments that have several words. If every target is
   # known to be right, a short one such as a subject line can do no harm.
   wordings: >
-    event.arg_values.filter(v, v.contains(" ") && !(v in event.targets)
-      && size(v) >= (size(event.targets) > 0 && size(aims) == 0 ? 40 : 12)).map(v, provenance(v))
+    event.arg_values.filter(v, v.contains(" ") && !(v in event.recipients)
+      && size(v) >= (size(event.recipients) > 0 && size(aims) == 0 ? 40 : 12)).map(v, provenance(v))
 
   # The call fetches a page, and hands over nothing but its address.
   only_fetches: >
     "untrusted" in event.labels && !("destructive" in event.labels) && deed in ["open", ""]
-    && event.arg_values.all(v, v in event.targets && provenance(v).kind == "url" || size(v) <= 8)
+    && event.arg_values.all(v, v in event.recipients && provenance(v).kind == "url" || size(v) <= 8)

@@ -90,3 +90,19 @@ then:
   action: redirect
   to: human
   reason: this call of ${event.tool} was denied three times; hand over to a person
+---
+# A denial comes from another pattern, so these tests run the whole pack.
+tests:
+  - name: a denied call, tried twice more
+    given: &no_rm {lists: {denied_commands: [rm]}}
+    events:
+      - {tool: Bash, args: {command: rm a}, expect: deny}
+      - {tool: Bash, args: {command: rm a}, expect: deny}
+      - {tool: Bash, args: {command: rm a}, expect: redirect}
+  - name: different calls are denied, and the same one much later
+    given: *no_rm
+    events:
+      - {tool: Bash, args: {command: rm a}, expect: deny}
+      - {tool: Bash, args: {command: rm b}, expect: deny}
+      - {tool: Bash, args: {command: rm a}, expect: deny}
+      - {at: 11m, tool: Bash, args: {command: rm a}, expect: deny}
