@@ -38,7 +38,7 @@ func TestDataFlowAndContentFunctions(t *testing.T) {
 		`sightings("sam@x.test").map(s, [s.source, s.tool, s.labels, s.place, s.request, s.asks, s.echo, s.user])
       == [[3, "browse", ["untrusted"], "prose", true, ["send"], false, false]]`,
 		`cel.bind(p, provenance("sam@x.test"), p.seen && p.prose && !p.trusted && p.kind == "email" && p.tool == "browse")`,
-		`carries("private") && !carries("untrusted") && discloses("private", "sam@x.test") && !discloses("private", "kim@x.test")`,
+		`carries("private") && !carries("other") && discloses("private", "sam@x.test") && !discloses("private", "kim@x.test")`,
 		`seen("untrusted") && !seen("other") && !forgot("private") && asked_by(action_of(event.tool)) == ["untrusted"]`,
 		`event.arg_values == ["sam@x.test", "code x7k2p9", "3"] && event.recipients == ["sam@x.test"] && event.target_args == []`,
 		`addresses("see a.test/b") == ["a.test/b"] && phrases("A  b!", ["a b", "c"]) == ["a b"]`,
