@@ -55,7 +55,7 @@ func (b *bench) compareMetrics(metrics map[metricKey]float64, what, format strin
 
 func goBenchmark(name string, count int) (map[metricKey]float64, error) {
 	progress("the daemon's Benchmark%s", name)
-	command := exec.Command("go", "test", "-run=^$", "-bench=^Benchmark"+name+"$", fmt.Sprintf("-benchtime=%dx", count), "./internal/daemon")
+	command := exec.Command("go", "test", "-run=^$", "-bench=^Benchmark"+name+"$", fmt.Sprintf("-benchtime=%dx", count), "./internal/daemon/speed")
 	command.Dir = ".."
 	said, err := output(command)
 	progress("%s", said)
