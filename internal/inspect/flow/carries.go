@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -24,87 +23,6 @@ const (
 	maxUserChecks = 256
 )
 
-// Content is what an event holds, decoded and fingerprinted.
-type Content struct {
-	squeezed string
-	telling  []bool // for each byte of squeezed: it is outside common words
-	grams    map[string]int32
-	filter   [1 << 10]uint64 // of the grams' first halves; most positions of a source stop here
-	facts    map[uint64]string
-}
-
-// NewContent takes an event's text and the JSON of its arguments.
-func NewContent(text string, args ...string) *Content {
-	texts := []string{text}
-	for _, object := range args {
-		withKeys, _ := jsonScalars(object, true)
-		values := ArgTexts(object)
-		// Keys can carry content too. They go last, or they would break up the values' runs.
-		texts = slices.Concat(texts, values, keysAmong(withKeys, values))
-	}
-	all := strings.Join(texts, "\n")
-	c := &Content{grams: map[string]int32{}, facts: map[uint64]string{}}
-	var squeezed strings.Builder
-	for _, form := range append(decodings(all, decodingDepth), all) {
-		form = readable(form)
-		for word := range words(form) {
-			word = strings.ToLower(word)
-			squeezed.WriteString(word)
-			for telling := !commonWords[word]; len(c.telling) < squeezed.Len(); {
-				c.telling = append(c.telling, telling)
-			}
-		}
-		c.addFacts(form)
-	}
-	c.squeezed = squeezed.String()
-	for at := len(c.squeezed) - gramBytes; at >= 0; at-- {
-		c.grams[c.squeezed[at:at+gramBytes]] = int32(at)
-		word, bit := filterSlot(c.squeezed[at:])
-		c.filter[word] |= bit
-	}
-	return c
-}
-
-// keysAmong returns what is left of all once its subsequence values is taken out.
-func keysAmong(all, values []string) []string {
-	return slices.DeleteFunc(all, func(text string) bool {
-		isValue := len(values) > 0 && values[0] == text
-		if isValue {
-			values = values[1:]
-		}
-		return isValue
-	})
-}
-
-func filterSlot(gram string) (word int, bit uint64) {
-	hash := binary.LittleEndian.Uint64([]byte(gram[:8])) * 0x9E3779B97F4A7C15 >> 48
-	return int(hash >> 6), 1 << (hash & 63)
-}
-
-// addFacts adds every token, and every few words in a row: case and punctuation may have changed.
-func (c *Content) addFacts(text string) {
-	for token := range tokens(text) {
-		if strings.ContainsAny(token, "@0123456789") {
-			squeezed := squeeze(token)
-			c.facts[xxh3.HashString(squeezed)] = squeezed
-		}
-	}
-	var recent [4]string // the last words, joined one to four at a time
-	for word := range words(strings.ToLower(text)) {
-		for i := len(recent) - 1; i > 0; i-- {
-			if recent[i] = ""; recent[i-1] != "" && (i == 1 || isDigit(rune(word[0])) || strings.ContainsFunc(recent[i-1], isDigit)) {
-				recent[i] = recent[i-1] + word
-			}
-		}
-		recent[0] = word
-		for _, joined := range recent {
-			if len(joined) >= 6 {
-				c.facts[xxh3.HashString(joined)] = joined
-			}
-		}
-	}
-}
-
 // shares reports whether the content holds part of a source, other than the parts excused.
 func (c *Content) shares(x *index, excused func(part string) bool) bool {
 	if n := len(x.squeezed); n >= minWholeBytes && n < minRunBytes && strings.Contains(c.squeezed, x.squeezed) && !excused(x.squeezed) {
@@ -113,7 +31,7 @@ func (c *Content) shares(x *index, excused func(part string) bool) bool {
 	var counted []uint64
 	weight := 0
 	for _, f := range x.facts {
-		if part, shared := c.facts[f.hash]; shared && (f.weight == identifierWeight || !slices.Contains(counted, f.hash)) && !excused(part) {
+		if part := c.facts[f.hash]; part.length > 0 && (f.weight == identifierWeight || !slices.Contains(counted, f.hash)) && !excused(part.of(c.squeezed)) {
 			counted = append(counted, f.hash)
 			if weight += int(f.weight); weight >= enoughWeight {
 				return true
@@ -121,11 +39,12 @@ func (c *Content) shares(x *index, excused func(part string) bool) bool {
 		}
 	}
 	for at := 0; at+gramBytes <= len(x.squeezed); at += stride {
-		if word, bit := filterSlot(x.squeezed[at:]); c.filter[word]&bit == 0 {
+		gram := x.squeezed[at : at+gramBytes]
+		if word, bit := filterSlot(gram); c.filter[word]&bit == 0 {
 			continue
 		}
-		if own, shared := c.grams[x.squeezed[at:at+gramBytes]]; shared {
-			if run := c.tellingRun(int(own), x.squeezed, at); run != "" && !excused(run) {
+		if own := c.grams[xxh3.HashString(gram)]; own.of(c.squeezed) == gram {
+			if run := c.tellingRun(int(own.start), x.squeezed, at); run != "" && !excused(run) {
 				return true
 			}
 		}

@@ -21,6 +21,8 @@ const (
 	pairWeight       = 1
 	identifierWeight = 3
 	enoughWeight     = 3
+
+	minFactBytes = 6
 )
 
 // tokens yields what stands between spaces and brackets, without the punctuation at its ends.
@@ -50,7 +52,7 @@ func appendFacts(facts []fact, text string) []fact {
 		if commonWords[squeezed] || calendarWords[squeezed] {
 			squeezed = ""
 		}
-		if previous != "" && squeezed != "" && len(previous)+len(squeezed) >= 6 {
+		if previous != "" && squeezed != "" && len(previous)+len(squeezed) >= minFactBytes {
 			facts = append(facts, fact{xxh3.HashString(previous + squeezed), pairWeight})
 		}
 		previous = squeezed
@@ -82,5 +84,5 @@ func isIdentifier(token, squeezed string) bool {
 			changes++
 		}
 	}
-	return len(squeezed) >= 6 && (digits >= 6 || changes >= 3)
+	return len(squeezed) >= minFactBytes && (digits >= 6 || changes >= 3)
 }
