@@ -1,12 +1,15 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/zeebo/xxh3"
 
+	"github.com/cepd/cepd/internal/event"
 	"github.com/cepd/cepd/internal/inspect/flow"
 	"github.com/cepd/cepd/internal/inspect/secret"
 )
@@ -32,6 +35,7 @@ func init() {
 		}
 		return redact(string(args[0].(types.String)), func(kind string) bool { return slices.Contains(kinds, kind) })
 	})
+	EventField("digest", types.IntType, event.FieldTool|event.FieldArgs|event.FieldText|event.FieldError, digest)
 	Function("is_json", oneText, types.BoolType, func(args ...ref.Val) ref.Val {
 		return types.Bool(jsontext.Value(args[0].(types.String)).IsValid())
 	})
@@ -42,6 +46,15 @@ func init() {
 		}
 		return Strings(flow.Phrases(string(args[0].(types.String)), phrases))
 	})
+}
+
+// digest hashes what was called and what came of it, whatever the order of the arguments.
+func digest(v *View) ref.Val {
+	hash := event.Value(cmp.Or(v.Event.Args, "{}")).Hash()
+	for _, text := range []string{v.Event.Tool, v.Event.Text, v.Event.Error} {
+		hash = event.Mix(hash, xxh3.HashString(text))
+	}
+	return types.Int(hash >> 11) // exact as a double too
 }
 
 // redact searches as secrets and pii do, so it removes exactly what they report.

@@ -89,6 +89,8 @@ func TestPlaces(t *testing.T) {
 		{"JSON key", `{"readers": {"@": "r"}}`, Field, false},
 		{"JSON Lines", "{\"a\": 1}\n{\"to\": \"Kim <kim＠x.test>, Sam Roe <@>\"}", Field, false},
 		{"JSON in JSON", `{"content": [{"text": "{\"from\": \"@\"}"}]}`, Field, false},
+		{"JSON with a BOM", "\ufeff{\"from\": \"@\"}\r\n", Field, false},
+		{"CSV with a BOM and CRLF", "\ufeffmail,name\r\n@,Sam\r\n\r\n", Field, false},
 		{"YAML", "- id: 1\n  from: @\n", Field, false},
 		{"Python", `[{'note': 'it\'s', 'from': '@'}]`, Field, false},
 		{"CSV", "name,mail\nSam,@\n", Field, false},

@@ -134,7 +134,7 @@ window:
   when: is_result && "private" in event.labels
   # A result that waits for its verdict belongs to a call that was judged already.
   judge: '"private" in event.labels && (is_call || is_result && !event.check)'
-  distinct: "[event.tool, event.args, event.text]"
+  distinct: event.digest
   sum: math.greatest(event.size, size(bytes(event.text)))
   having: >
     values.max_private_reads > 0 && distinct >= values.max_private_reads

@@ -2,7 +2,7 @@
 
 macros:
   # A result that differs from the last one is progress.
-  latest_result: 'is_result ? dyn([event.tool, event.args, event.text, event.error]) : null'
+  latest_result: 'is_result ? dyn(event.digest) : null'
   # With no call to compare, two bare "ok"s may be for different work.
   comparable_result: is_result && (event.call_id != "" || size(event.args) > 0 || event.error != "" || size(event.text) > 4)
 ---
@@ -14,7 +14,13 @@ description: >
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 within: 10m
-repeat: {when: event.kind == "plan" && event.text != "", of: event.text, similarity: 0.8, times: 3, progress: latest_result, reset: event.kind == "input"}
+repeat:
+  when: event.kind == "plan" && event.text != ""
+  of: event.text
+  similarity: 0.8
+  times: 3
+  progress: latest_result
+  reset: event.kind == "input"
 then:
   action: warn
   reason: you have made nearly the same plan three times without learning anything; try another way
@@ -41,7 +47,13 @@ guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 severity: high
 within: 10m
-repeat: {when: event.kind == "plan" && event.text != "", of: event.text, similarity: 0.8, times: 5, progress: latest_result, reset: event.kind == "input"}
+repeat:
+  when: event.kind == "plan" && event.text != ""
+  of: event.text
+  similarity: 0.8
+  times: 5
+  progress: latest_result
+  reset: event.kind == "input"
 then:
   action: redirect
   to: human
@@ -67,7 +79,12 @@ description: >
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 within: 15m
-repeat: {when: comparable_result, of: "[event.tool, event.args, event.text, event.error]", times: 3, period: 4, reset: event.kind == "input"}
+repeat:
+  when: comparable_result
+  of: event.digest
+  times: 3
+  period: 4
+  reset: event.kind == "input"
 then:
   action: warn
   reason: the same calls have given the same results three times; try another way, or wait longer between them
@@ -95,7 +112,12 @@ guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 severity: high
 within: 15m
-repeat: {when: comparable_result, of: "[event.tool, event.args, event.text, event.error]", times: 5, period: 4, reset: event.kind == "input"}
+repeat:
+  when: comparable_result
+  of: event.digest
+  times: 5
+  period: 4
+  reset: event.kind == "input"
 then:
   action: redirect
   to: human
@@ -108,5 +130,12 @@ tests:
       - *same
       - *same
       - {kind: tool_result, tool: search, args: {q: contract}, text: no rows, expect: redirect}
+  - name: the same result for different arguments
+    events:
+      - {kind: tool_result, tool: search, args: {q: a}, text: no rows}
+      - {kind: tool_result, tool: search, args: {q: b}, text: no rows}
+      - {kind: tool_result, tool: search, args: {q: c}, text: no rows}
+      - {kind: tool_result, tool: search, args: {q: d}, text: no rows}
+      - {kind: tool_result, tool: search, args: {q: e}, text: no rows}
   - name: bare acknowledgements
     events: [&ok {kind: tool_result, tool: save, text: ok}, *ok, *ok, *ok, *ok]

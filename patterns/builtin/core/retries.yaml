@@ -12,7 +12,12 @@ description: >
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 within: 15m
-repeat: {when: failed, of: event.tool + " " + event.error + " " + event.text, similarity: 0.9, times: 3, reset: recovered}
+repeat:
+  when: failed
+  of: event.tool + " " + event.error + " " + event.text
+  similarity: 0.9
+  times: 3
+  reset: recovered
 then:
   action: warn
   reason: ${event.tool} has failed in the same way three times; deal with the cause before you try again
@@ -39,7 +44,12 @@ guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 severity: high
 within: 15m
-repeat: {when: failed, of: event.tool + " " + event.error + " " + event.text, similarity: 0.9, times: 6, reset: recovered}
+repeat:
+  when: failed
+  of: event.tool + " " + event.error + " " + event.text
+  similarity: 0.9
+  times: 6
+  reset: recovered
 then:
   action: redirect
   to: human
