@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/cepd/cepd/internal/daemon"
+	"github.com/cepd/cepd/internal/operator"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -18,7 +19,8 @@ func init() {
 }
 
 type serveCommand struct {
-	Daemon daemon.Flags `embed:""`
+	Daemon   daemon.Flags   `embed:""`
+	Operator operator.Flags `embed:""`
 
 	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"The least that the daemon's messages report: debug, info, warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"Their format: text or json."`
@@ -45,12 +47,16 @@ func (c *serveCommand) serve(ctx context.Context, hangups <-chan os.Signal) erro
 		return err
 	}
 	defer d.Close()
+	server, err := operator.Attach(ctx, d, c.Operator)
+	if err != nil {
+		return err
+	}
 	go func() {
 		for range hangups {
 			d.Reload()
 		}
 	}()
-	return d.Run(ctx)
+	return server.Run(ctx)
 }
 
 func (c *serveCommand) logger() *slog.Logger {

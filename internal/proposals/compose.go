@@ -31,25 +31,25 @@ type Layers struct {
 	Sources []patterns.Source
 	// Suspended says, by proposal, why an active one is left out.
 	Suspended map[int]string
-	set       *patterns.Set
+	Set       *patterns.Set // the files with the sources
 }
 
 // Compose puts the active proposals and the operators' stages on top of the files. It leaves out
 // a proposal that no longer loads there, or none could keep the daemon from starting.
 func (s *State) Compose(files []patterns.Source, validate func(*patterns.Set) error) (Layers, error) {
-	alone, err := patterns.Compile(files...)
+	alone, err := compile(files)
 	if err != nil {
 		return Layers{}, err
 	}
 	defined := names(documentsOf(files))
 	try := func(active []*Proposal) (layers Layers, err error) {
-		layers = Layers{Sources: s.layers(defined, active), Suspended: map[int]string{}, set: alone}
+		layers = Layers{Sources: s.layers(defined, active), Suspended: map[int]string{}, Set: alone}
 		if len(layers.Sources) > 0 {
-			if layers.set, err = patterns.Compile(slices.Concat(files, layers.Sources)...); err != nil {
+			if layers.Set, err = compile(slices.Concat(files, layers.Sources)); err != nil {
 				return layers, err
 			}
 		}
-		return layers, validate(layers.set)
+		return layers, validate(layers.Set)
 	}
 	if layers, err := try(s.active); err == nil {
 		return layers, nil

@@ -36,10 +36,11 @@ func (d *Desk) State(ctx context.Context) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.fold(entries), nil
+	return d.StateOf(entries), nil
 }
 
-func (d *Desk) fold(entries []ledger.Entry) *State {
+// StateOf returns the state after those entries.
+func (d *Desk) StateOf(entries []ledger.Entry) *State {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.state == nil || d.folded != len(entries) || d.head != ledger.Head(entries) {
@@ -49,7 +50,7 @@ func (d *Desk) fold(entries []ledger.Entry) *State {
 }
 
 func (d *Desk) change(ctx context.Context, decide func(*State) (*ledger.Entry, error)) error {
-	return d.Ledger.Append(ctx, func(entries []ledger.Entry) (*ledger.Entry, error) { return decide(d.fold(entries)) })
+	return d.Ledger.Append(ctx, func(entries []ledger.Entry) (*ledger.Entry, error) { return decide(d.StateOf(entries)) })
 }
 
 // Review tests a draft as Propose would, and stores nothing.
@@ -61,7 +62,7 @@ func (d *Desk) Review(s *State, author creds.Identity, text string) (*Draft, err
 	if err != nil {
 		return nil, err
 	}
-	draft, err := Lint(base.set, text, d.Validate)
+	draft, err := Lint(base.Set, text, d.Validate)
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +73,9 @@ func (d *Desk) Review(s *State, author creds.Identity, text string) (*Draft, err
 	return draft, nil
 }
 
-// Propose stores a draft that lints and passes its tests, and returns its id. An agent's
+// Propose stores a draft that lints and passes its tests. An agent's
 // goes as far as the autonomy level lets it, unless something holds it.
-func (d *Desk) Propose(ctx context.Context, author creds.Identity, text, why string) (id int, err error) {
+func (d *Desk) Propose(ctx context.Context, author creds.Identity, text, why string) (p Proposal, err error) {
 	isAgent := author.Kind != creds.Operator
 	err = d.change(ctx, func(s *State) (*ledger.Entry, error) {
 		waiting := slices.DeleteFunc(slices.Clone(s.Proposals), func(p *Proposal) bool { return p.State != Candidate || p.Author != Who(author) })
@@ -90,19 +91,18 @@ func (d *Desk) Propose(ctx context.Context, author creds.Identity, text, why str
 				return nil, refusal.New(refusal.Conflict, "this is proposal %d already", p.ID)
 			}
 		}
-		id = s.lastID + 1
-		p := Proposal{ID: id, YAML: draft.Text, Effect: draft.Effect}
+		p = Proposal{ID: s.lastID + 1, YAML: draft.Text, Effect: draft.Effect}
 		if isAgent && len(p.Effect.Holds) == 0 && s.Autonomy > WaitForApproval {
 			if p.Stage = Shadow; s.Autonomy == StraightToEnforced {
 				p.Stage = Enforced
 			}
-			if _, err := d.Try(s.with(p, p.Step, true), id); err != nil {
+			if _, err := d.Try(s.with(p, p.Step, true), p.ID); err != nil {
 				return nil, err
 			}
 		}
 		return ledger.New(Who(author), actionPropose, p.subject(), why, submission{p.Step, p.Effect, p.YAML}), nil
 	})
-	return id, err
+	return p, err
 }
 
 // Try compiles a state, and refuses it if the proposal with that id would not run.
@@ -114,7 +114,7 @@ func (d *Desk) Try(s *State, id int) (*patterns.Set, error) {
 	if why, suspended := layers.Suspended[id]; suspended {
 		return nil, refusal.New(refusal.Conflict, "proposal %d does not load on the patterns in force: %s", id, why)
 	}
-	return layers.set, nil
+	return layers.Set, nil
 }
 
 // Enforcing returns the set that would be in force with a proposal enforced, and the one without it.

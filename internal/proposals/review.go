@@ -8,6 +8,7 @@ import (
 
 	"github.com/cepd/cepd/internal/patterntest"
 	"github.com/cepd/cepd/internal/refusal"
+	"github.com/cepd/cepd/internal/rule"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -15,9 +16,9 @@ const (
 	// MaxDraftBytes lets a draft fit one entry of the ledger.
 	MaxDraftBytes = 256 << 10
 
-	// DraftSource and draftFile name a draft in a compiled set.
+	// DraftSource and DraftFile name a draft in a compiled set.
 	DraftSource = "proposal:draft"
-	draftFile   = "draft.yaml"
+	DraftFile   = "draft.yaml"
 )
 
 // Effect is what a draft would do to the set in force.
@@ -76,20 +77,20 @@ func Lint(base *patterns.Set, text string, validate func(*patterns.Set) error) (
 		return nil, refusal.New(refusal.TooLarge, "the draft has %d bytes, over the limit of %d", len(text), MaxDraftBytes)
 	}
 	d := &Draft{Text: strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), base: base}
-	set, err := patterns.Compile(append(base.Sources(), patterns.Source{Name: DraftSource, Files: []patterns.File{{Path: draftFile, Text: d.Text}}})...)
+	set, err := patterns.Compile(append(base.Sources(), patterns.Source{Name: DraftSource, Files: []patterns.File{{Path: DraftFile, Text: d.Text}}})...)
 	if err == nil {
 		err = validate(set)
 	}
 	if err != nil {
 		diagnostics, ok := errors.AsType[patterns.Diagnostics](err)
 		if !ok {
-			diagnostics = patterns.Diagnostics{{File: draftFile, Message: err.Error()}}
+			diagnostics = patterns.Diagnostics{{File: DraftFile, Message: err.Error()}}
 		}
 		d.Diagnostics = diagnostics
 		return d, nil
 	}
 	d.OK, d.Set = true, set
-	d.Diagnostics = slices.DeleteFunc(set.Warnings(), func(w patterns.Diagnostic) bool { return w.File != draftFile })
+	d.Diagnostics = slices.DeleteFunc(set.Warnings(), func(w patterns.Diagnostic) bool { return w.File != DraftFile })
 	d.findEffect()
 	d.findHolds()
 	return d, nil
@@ -149,4 +150,18 @@ func (d *Draft) Test() {
 		}
 	}
 	d.OK = report.Failed() == 0 && len(d.Problems) == 0
+}
+
+// Enforced returns the rules with the draft's patterns enforced, alone or among those in force.
+func (d *Draft) Enforced(alone bool) *rule.Set {
+	rules := *d.Set.Rules()
+	rules.Patterns = nil
+	for _, p := range d.Set.Rules().Patterns {
+		if slices.Contains(d.Effect.Adds, p.ID) || slices.Contains(d.Effect.Replaces, p.ID) {
+			rules.Patterns = append(rules.Patterns, d.Set.Rules().Alone(p.ID).Patterns...)
+		} else if !alone {
+			rules.Patterns = append(rules.Patterns, p)
+		}
+	}
+	return &rules
 }

@@ -28,11 +28,13 @@ type Daemon struct {
 
 // Prompt sends the request and returns the answer.
 func (d Daemon) Prompt(ctx context.Context, request schemas.PromptRequest) (schemas.Prompt, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	var answer struct {
 		schemas.Prompt
 		Error string `json:"error"`
 	}
-	response, err := d.post(ctx, request)
+	response, err := d.Send(ctx, http.MethodPost, "/v1/prompt", request)
 	if err != nil {
 		return schemas.Prompt{}, fmt.Errorf("fetch the prompt: %w", err)
 	}
@@ -46,7 +48,8 @@ func (d Daemon) Prompt(ctx context.Context, request schemas.PromptRequest) (sche
 	return answer.Prompt, nil
 }
 
-func (d Daemon) post(ctx context.Context, request schemas.PromptRequest) (*http.Response, error) {
+// Send makes any request of the daemon, with a JSON body unless that is nil.
+func (d Daemon) Send(ctx context.Context, method, path string, request any) (*http.Response, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
 	scheme := "http://"
 	if d.CA != "" {
@@ -68,7 +71,10 @@ func (d Daemon) post(ctx context.Context, request schemas.PromptRequest) (*http.
 	if err != nil {
 		return nil, err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(address, "/")+"/v1/prompt", bytes.NewReader(body))
+	if request == nil {
+		body = nil
+	}
+	post, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(address, "/")+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -76,5 +82,5 @@ func (d Daemon) post(ctx context.Context, request schemas.PromptRequest) (*http.
 	if token := strings.TrimSpace(d.Token); token != "" {
 		post.Header.Set("Authorization", "Bearer "+token)
 	}
-	return (&http.Client{Transport: transport, Timeout: timeout}).Do(post)
+	return (&http.Client{Transport: transport}).Do(post)
 }

@@ -1,0 +1,182 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cepd/cepd/internal/inspect/secret"
+	"github.com/cepd/cepd/internal/proposals"
+	"github.com/cepd/cepd/patterns"
+	"github.com/cepd/cepd/schemas"
+	"github.com/cepd/cepd/sink"
+)
+
+// Pattern is one in force, with how it has fared.
+type Pattern struct {
+	patterns.Info
+	Stage    string `json:"stage"`
+	Proposal int    `json:"proposal,omitempty"`
+	Moved    bool   `json:"moved"`
+	Hits
+}
+
+// Hits count a pattern's matches.
+type Hits struct {
+	Matches       uint64    `json:"matches"`
+	ShadowMatches uint64    `json:"shadow_matches"`
+	Errors        uint64    `json:"errors"`
+	HitRate       float64   `json:"hit_rate"`
+	LastMatch     time.Time `json:"last_match,omitzero"`
+	LastError     string    `json:"last_error,omitempty"`
+}
+
+// Patterns is the set in force.
+type Patterns struct {
+	Hash         string    `json:"hash"`
+	CountsSource string    `json:"counts_source"`
+	Notice       string    `json:"notice,omitempty"`
+	Since        time.Time `json:"since"`
+	Events       uint64    `json:"events"`
+	Patterns     []Pattern `json:"patterns"`
+}
+
+func (s *Server) listPatterns(r *request) (any, error) { return s.patterns(r, s.daemon.Patterns()) }
+
+func (s *Server) patterns(r *request, set *patterns.Set) (Patterns, error) {
+	list := Patterns{Hash: set.Hash(), CountsSource: "archive", Since: r.moment("since", cmp.Or(r.query("since"), "24h"))}
+	state, err := s.desk.State(r.ctx)
+	if err := cmp.Or(r.err, err); err != nil {
+		return list, err
+	}
+	var hits map[string]Hits
+	archive, missing := s.archive()
+	if archive != nil {
+		if hits, list.Events, err = hitsInArchive(r.ctx, archive, list.Since); err != nil {
+			missing = fmt.Sprintf("The archive did not answer (%v).", err)
+		}
+	}
+	if missing != "" {
+		list.CountsSource, list.Notice, list.Since = "daemon", missing+" These are this daemon's counts since it started.", s.started
+		hits, list.Events = s.hitsSinceStart()
+	}
+	for _, info := range set.Patterns() {
+		p := Pattern{Info: info, Stage: proposals.StepOf(info).Stage, Proposal: proposals.Of(info.Source), Hits: hits[info.ID]}
+		_, moved := state.Moved[info.ID]
+		p.Moved, p.HitRate = moved && p.Proposal == 0, float64(p.Matches)/float64(max(list.Events, 1))
+		list.Patterns = append(list.Patterns, p)
+	}
+	return list, nil
+}
+
+func hitsInArchive(ctx context.Context, archive *sink.Archive, since time.Time) (hits map[string]Hits, events uint64, _ error) {
+	rows, err := archive.Query(ctx, `SELECT pattern, count(), countIf(mode = 'shadow'), countIf(error != ''), max(time), argMaxIf(error, time, error != '')
+		FROM matches WHERE time >= toDateTime({since:Int64}) GROUP BY pattern
+		UNION ALL SELECT '', count(), 0, 0, max(time), '' FROM events WHERE time >= toDateTime({since:Int64})`,
+		map[string]string{"since": fmt.Sprint(since.Unix())})
+	if err != nil {
+		return nil, 0, err
+	}
+	defer rows.Close()
+	for hits = map[string]Hits{}; ; {
+		var id string
+		var h Hits
+		if more, err := rows.Scan(&id, &h.Matches, &h.ShadowMatches, &h.Errors, &h.LastMatch, &h.LastError); !more {
+			return hits, hits[""].Matches, err
+		}
+		h.LastError = secret.Mask(h.LastError)
+		hits[id] = h
+	}
+}
+
+func (s *Server) hitsSinceStart() (hits map[string]Hits, events uint64) {
+	counters, _ := s.readMetrics()
+	hits = map[string]Hits{}
+	for _, c := range counters["cepd_matches_total"] {
+		h := hits[c.labels["pattern"]]
+		if h.Matches += c.value; c.labels["mode"] == string(schemas.Shadow) {
+			h.ShadowMatches += c.value
+		}
+		hits[c.labels["pattern"]] = h
+	}
+	for _, c := range counters["cepd_match_errors_total"] {
+		h := hits[c.labels["pattern"]]
+		h.Errors += c.value
+		hits[c.labels["pattern"]] = h
+	}
+	return hits, judgedEvents(counters)
+}
+
+func (s *Server) showPattern(r *request) (any, error) {
+	set := s.daemon.Patterns()
+	info, err := proposals.Find(set, r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	list, err := s.patterns(r, set)
+	body := object{"yaml": documentOf(set, info)}
+	for _, p := range list.Patterns {
+		if p.ID == info.ID {
+			body["pattern"] = p
+		}
+	}
+	return body, err
+}
+
+// documentOf returns the YAML document in which a pattern stands, as it was written.
+func documentOf(set *patterns.Set, info patterns.Info) string {
+	var document strings.Builder
+	for _, source := range set.Sources() {
+		for _, file := range source.Files {
+			if source.Name != info.Source || file.Path != info.File {
+				continue
+			}
+			for i, line := range strings.SplitAfter(file.Text, "\n") {
+				if !strings.HasPrefix(line, "---") || i+1 == info.Line {
+					document.WriteString(line)
+				} else if i+1 > info.Line {
+					break
+				} else {
+					document.Reset()
+				}
+			}
+			return document.String()
+		}
+	}
+	return ""
+}
+
+func (s *Server) definitions(*request) (any, error) {
+	return proposals.DefinitionsOf(s.daemon.Patterns()), nil
+}
+
+func (s *Server) rolloutPattern(r *request) (any, error) {
+	var body rollout
+	if err := r.decode(&body); err != nil {
+		return nil, err
+	}
+	return s.afterMoving(r, body.Why, s.desk.MovePattern(r.ctx, r.who(), r.PathValue("id"), body.Step, string(body.Why)))
+}
+
+func (s *Server) rollbackPattern(r *request) (any, error) {
+	var body reason
+	if err := r.decode(&body); err != nil {
+		return nil, err
+	}
+	return s.afterMoving(r, body.Why, s.desk.RestorePattern(r.ctx, r.who(), r.PathValue("id"), string(body.Why)))
+}
+
+func (s *Server) afterMoving(r *request, reason why, err error) (any, error) {
+	if err == nil {
+		err = s.apply(r.ctx, r.who(), string(reason))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := proposals.Find(s.daemon.Patterns(), r.PathValue("id")); err != nil {
+		return object{}, nil // the files no longer have it
+	}
+	return s.showPattern(r)
+}

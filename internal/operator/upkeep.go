@@ -1,0 +1,131 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cepd/cepd/internal/daemon"
+	"github.com/cepd/cepd/internal/daemon/archiver"
+	"github.com/cepd/cepd/internal/daemon/retry"
+	"github.com/cepd/cepd/internal/ledger"
+	"github.com/cepd/cepd/internal/proposals"
+	"github.com/cepd/cepd/patterns"
+)
+
+const upkeepEvery = time.Second
+
+// layers gives the daemon what runs on top of the files.
+func (s *Server) layers(ctx context.Context, files []patterns.Source) ([]patterns.Source, error) {
+	state, err := s.desk.State(ctx)
+	if err != nil || state.Idle() {
+		return nil, err
+	}
+	layers, err := state.Compose(files, s.daemon.Validate)
+	if err != nil {
+		return nil, retry.Final(err)
+	}
+	// An edit must not switch off what an operator put in force. An agent's proposal cannot hold one up.
+	if inForce := s.inForce.Load(); inForce != nil && !proposals.SameSources(proposals.Files(inForce.Patterns.Sources()), files) {
+		for _, source := range inForce.Patterns.Sources() {
+			id := proposals.Of(source.Name)
+			if p, err := state.Proposal(id); err == nil && layers.Suspended[id] != "" && !p.Unattended {
+				return nil, retry.Final(fmt.Errorf("proposal %d would no longer load (%s): roll it back, then send SIGHUP", id, layers.Suspended[id]))
+			}
+		}
+	}
+	s.noteSuspended(layers.Suspended)
+	return layers.Sources, nil
+}
+
+func (s *Server) noteSuspended(suspended map[int]string) {
+	var problems []error
+	for _, id := range slices.Sorted(maps.Keys(suspended)) {
+		problems = append(problems, fmt.Errorf("proposal %d is suspended, as it no longer loads: %s", id, suspended[id]))
+	}
+	s.suspended.Store(&suspended)
+	s.daemon.Board.Report("proposals", errors.Join(problems...))
+}
+
+// followLedger keeps watch on the chain, and finishes a change whose daemon died between entering it and putting it in force.
+func (s *Server) followLedger(ctx context.Context) {
+	type moment struct{ revision, position uint64 }
+	var seen, settled moment
+	var verified string
+	for ok := true; ok; ok = retry.Sleep(ctx, upkeepEvery) {
+		entries, err := s.ledger.Read(ctx)
+		if err == nil && ledger.Head(entries) != verified {
+			if v := ledger.Verify(entries, ""); !v.OK {
+				s.daemon.Board.Report("the ledger's chain", errors.New(v.Problems[0]))
+			}
+			verified = ledger.Head(entries)
+		}
+		if inForce := s.inForce.Load(); err == nil && inForce != nil {
+			state := s.desk.StateOf(entries)
+			now := moment{state.Revision, inForce.Position}
+			// A change that is a round old is no longer on its way.
+			if now == seen && now != settled {
+				if err = s.reconcile(ctx, state, inForce); err == nil {
+					settled = now
+				}
+			}
+			seen = now
+		}
+		if ctx.Err() == nil {
+			s.daemon.Board.Report("following the ledger", err)
+		}
+	}
+}
+
+func (s *Server) reconcile(ctx context.Context, state *proposals.State, inForce *daemon.InForce) (err error) {
+	sources := inForce.Patterns.Sources()
+	files := proposals.Files(sources)
+	var layers proposals.Layers
+	if !state.Idle() {
+		if layers, err = state.Compose(files, s.daemon.Validate); err != nil {
+			return err
+		}
+	}
+	s.noteSuspended(layers.Suspended)
+	if !proposals.SameSources(sources[len(files):], layers.Sources) && proposals.SameSources(files, s.daemon.Files()) {
+		_, err = s.daemon.Reconfigure(ctx, daemon.Change{Reason: "the ledger was ahead of the patterns in force"})
+	}
+	return err
+}
+
+// apply returns once the ledger's state is in force in every partition.
+func (s *Server) apply(ctx context.Context, who, why string) error {
+	position, err := s.daemon.Reconfigure(ctx, daemon.Change{Operator: who, Reason: why})
+	if err == nil {
+		err = s.daemon.AwaitJudged(ctx, "", "", position)
+	}
+	for inForce := s.inForce.Load(); err == nil && (inForce == nil || inForce.Position < position); inForce = s.inForce.Load() {
+		retry.Sleep(ctx, 10*time.Millisecond)
+		err = ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("the change is in the ledger, but not yet in force: %w", err)
+	}
+	return nil
+}
+
+func (s *Server) copyLedger(ctx context.Context) {
+	var copier ledger.Copier
+	for retry.Sleep(ctx, upkeepEvery) {
+		if s.daemon.Status().Archive != archiver.Up {
+			continue
+		}
+		entries, err := s.ledger.Read(ctx)
+		if err == nil {
+			insert, cancel := context.WithTimeout(ctx, time.Minute)
+			err = copier.Copy(insert, s.daemon.Archive(), entries)
+			cancel()
+		}
+		if ctx.Err() == nil {
+			s.daemon.Board.Report("archiving the ledger", err)
+		}
+	}
+}
