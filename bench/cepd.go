@@ -44,10 +44,9 @@ func (b *bench) cepdPass(w workload.Workload, set *patterns.Set, records []engin
 	}
 	var fault error
 	step := func(records []engine.Record) {
-		for _, record := range records {
-			effects := judge.Step(record)
+		for n, effects := range judge.Steps(records) {
 			if effects.Status != engine.Accepted && fault == nil {
-				fault = fmt.Errorf("event %d is %s: %s", record.Position, effects.Status, effects.Cause)
+				fault = fmt.Errorf("event %d is %s: %s", records[n].Position, effects.Status, effects.Cause)
 			}
 			for i := range effects.Outcomes {
 				if outcome := &effects.Outcomes[i]; outcome.Type == schemas.TypeMatch {

@@ -39,6 +39,8 @@ func Withholds(space *state.Space, key *state.Key, p *rule.Pattern, now int64) b
 
 func (*cooldown) Release() {}
 
+func (*cooldown) Fetch(bool) uint64 { return 0 }
+
 func (c *cooldown) Encode(w *state.Encoder) {
 	w.Int(c.sent)
 	w.Int(int64(c.strength))

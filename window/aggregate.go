@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/cepd/cepd/internal/event"
@@ -13,10 +14,16 @@ import (
 // longer history. An entry's key is its distinct value, and its extra its addend.
 type windowState struct {
 	list
-	sum      total
+	sum    total
+	spread *spread // nil where only count and sum are asked for
+}
+
+type spread struct {
 	min, max extremes
 	distinct map[uint64]int
 }
+
+var noSpread spread
 
 func (m *Matcher) matchWindow(j *Judgement, o *observation) error {
 	w := o.pattern.Window
@@ -63,12 +70,13 @@ func (o *observation) measure(f *expr.Frame, w *rule.Window) (err error) {
 
 // aggregates includes the observed event if it is selected, without storing it.
 func (st *windowState) aggregates(o *observation) expr.Aggregates {
-	a := expr.Aggregates{Count: int64(len(st.entries)), Distinct: int64(len(st.distinct)), Sum: st.sum.value()}
-	least, greatest := -st.min.greatest(), st.max.greatest()
+	s := cmp.Or(st.spread, &noSpread)
+	a := expr.Aggregates{Count: int64(len(st.entries)), Distinct: int64(len(s.distinct)), Sum: st.sum.value()}
+	least, greatest := -s.min.greatest(), s.max.greatest()
 	if o.fits&selected != 0 {
 		a.Count, a.Sum = a.Count+1, st.sum.plus(o.sum).value()
 		least, greatest = min(least, o.min), max(greatest, o.max)
-		if o.hash != 0 && st.distinct[o.hash] == 0 {
+		if o.hash != 0 && s.distinct[o.hash] == 0 {
 			a.Distinct++
 		}
 	}
@@ -95,10 +103,10 @@ func (m *Matcher) rememberWindow(j *Judgement, o *observation) {
 	st.count(e.key)
 	st.sum = st.sum.plus(o.sum)
 	if o.pattern.Window.Min != nil {
-		st.min.add(j.Order, -o.min)
+		st.withSpread().min.add(j.Order, -o.min)
 	}
 	if o.pattern.Window.Max != nil {
-		st.max.add(j.Order, o.max)
+		st.withSpread().max.add(j.Order, o.max)
 	}
 }
 
@@ -106,10 +114,31 @@ func (st *windowState) count(key uint64) {
 	if key == 0 {
 		return
 	}
-	if st.distinct == nil {
-		st.distinct = map[uint64]int{}
+	if st.withSpread().distinct == nil {
+		st.spread.distinct = map[uint64]int{}
 	}
-	st.distinct[key]++
+	st.spread.distinct[key]++
+}
+
+func (st *windowState) withSpread() *spread {
+	if st.spread == nil {
+		st.spread = new(spread)
+	}
+	return st.spread
+}
+
+func (s *spread) forget(key uint64, remaining []entry) {
+	if s.distinct[key] > 1 {
+		s.distinct[key]--
+	} else {
+		delete(s.distinct, key)
+	}
+	first := uint64(math.MaxUint64)
+	if len(remaining) > 0 {
+		first = remaining[0].order
+	}
+	s.min.expire(first)
+	s.max.expire(first)
 }
 
 func (st *windowState) expire(start int64) {
@@ -120,17 +149,9 @@ func (st *windowState) expire(start int64) {
 
 func (st *windowState) forget(i int) {
 	e := st.remove(i)
-	if st.distinct[e.key] > 1 {
-		st.distinct[e.key]--
-	} else {
-		delete(st.distinct, e.key)
+	if st.spread != nil {
+		st.spread.forget(e.key, st.entries)
 	}
-	first := uint64(math.MaxUint64)
-	if len(st.entries) > 0 {
-		first = st.entries[0].order
-	}
-	st.min.expire(first)
-	st.max.expire(first)
 
 	// Taking out an addend that dwarfs the rest would leave mostly rounding error.
 	const dwarfs = 1 << 20
@@ -193,7 +214,8 @@ func (st *windowState) Encode(w *state.Encoder) {
 	st.list.Encode(w)
 	w.Float(st.sum.sum)
 	w.Float(st.sum.lost)
-	for _, x := range []extremes{st.min, st.max} {
+	s := cmp.Or(st.spread, &noSpread)
+	for _, x := range []extremes{s.min, s.max} {
 		w.Len(len(x))
 		for _, e := range x {
 			w.Uint(e.order)
@@ -203,11 +225,14 @@ func (st *windowState) Encode(w *state.Encoder) {
 }
 
 func decodeWindow(r *state.Decoder) *windowState {
-	st := &windowState{list: decodeList(r), sum: total{r.Float(), r.Float()}}
-	for _, x := range []*extremes{&st.min, &st.max} {
-		for range r.Len() {
-			*x = append(*x, extreme{r.Uint(), r.Float()})
-		}
+	st := new(windowState)
+	st.decode(r)
+	st.sum = total{r.Float(), r.Float()}
+	for range r.Len() {
+		st.withSpread().min.add(r.Uint(), r.Float())
+	}
+	for range r.Len() {
+		st.withSpread().max.add(r.Uint(), r.Float())
 	}
 	for _, e := range st.entries {
 		st.count(e.key)

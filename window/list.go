@@ -27,10 +27,11 @@ func (e *entry) release() {
 	}
 }
 
-// list holds entries, oldest first.
+// list holds entries, oldest first. It must not be copied.
 type list struct {
 	entries []entry
 	byKey   map[uint64][]uint64 // orders; made once the list is long and searched by key
+	room    [1]entry            // most lists never hold more
 }
 
 // indexFrom is the length from which a map beats going through the list.
@@ -40,7 +41,12 @@ func (l *list) push(e entry) {
 	if e.account != nil {
 		e.account.Charge(entryBytes + len(e.packed))
 	}
-	l.entries = append(l.entries, e)
+	if l.entries == nil {
+		l.entries = l.room[:0]
+	}
+	if l.entries = append(l.entries, e); len(l.entries) == 2 {
+		l.room[0] = entry{}
+	}
 	if l.byKey != nil {
 		l.byKey[e.key] = append(l.byKey[e.key], e.order)
 	}
@@ -57,9 +63,12 @@ func (l *list) remove(i int) entry {
 	} else {
 		l.entries = l.entries[1:]
 	}
+	if l.byKey == nil {
+		return removed
+	}
 	if orders := l.byKey[removed.key]; len(orders) == 1 {
 		delete(l.byKey, removed.key)
-	} else if orders != nil {
+	} else {
 		copy(orders[1:], orders[:slices.Index(orders, removed.order)])
 		l.byKey[removed.key] = orders[1:]
 	}
@@ -143,6 +152,13 @@ func (l *list) Release() {
 	*l = list{}
 }
 
+func (l *list) Fetch(deep bool) uint64 {
+	if n := len(l.entries); deep && n > 0 {
+		return l.entries[0].order + uint64(len(l.entries[n-1].packed))
+	}
+	return l.room[0].extra
+}
+
 func (l *list) Encode(w *state.Encoder) {
 	w.Len(len(l.entries))
 	for _, e := range l.entries {
@@ -155,9 +171,8 @@ func (l *list) Encode(w *state.Encoder) {
 	}
 }
 
-func decodeList(r *state.Decoder) (l list) {
+func (l *list) decode(r *state.Decoder) {
 	for range r.Len() {
 		l.push(entry{r.Uint(), r.Int(), r.Uint(), r.Uint(), strings.Clone(r.String()), r.Account()})
 	}
-	return l
 }

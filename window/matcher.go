@@ -311,7 +311,9 @@ func (m *Matcher) Readers(readers map[uint64]func(*state.Decoder) state.Part) {
 			case p.Repeat != nil:
 				return decodeRepeat(d)
 			}
-			return &allState{decodeList(d)}
+			st := new(allState)
+			st.decode(d)
+			return st
 		}
 	}
 }

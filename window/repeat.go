@@ -122,6 +122,8 @@ func (st *repeatState) Release() {
 	st.texts.Release()
 }
 
+func (st *repeatState) Fetch(deep bool) uint64 { return st.run.Fetch(deep) }
+
 func (st *repeatState) Encode(w *state.Encoder) {
 	st.run.Encode(w)
 	st.texts.Encode(w)
@@ -129,5 +131,9 @@ func (st *repeatState) Encode(w *state.Encoder) {
 }
 
 func decodeRepeat(r *state.Decoder) *repeatState {
-	return &repeatState{decodeList(r), decodeList(r), r.Uint()}
+	st := new(repeatState)
+	st.run.decode(r)
+	st.texts.decode(r)
+	st.progress = r.Uint()
+	return st
 }

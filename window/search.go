@@ -56,13 +56,14 @@ func (m *Matcher) beginSearch(j *Judgement, p *rule.Pattern, st *sequenceState) 
 	if st == nil {
 		st = &noState
 	}
-	for i := range st.steps {
-		st.steps[i].expire(windowStart(j, p))
+	st.first.expire(windowStart(j, p))
+	for i := range st.rest().later {
+		st.later[i].expire(windowStart(j, p))
 	}
 	s := &m.search
 	s.Sequence, s.matcher, s.frame, s.judgement, s.state = p.Sequence, m, m.frame, j, st
 	s.tried, s.failure, s.culprits = 0, nil, s.culprits[:0]
-	s.current = entry{order: j.Order, time: j.View.Event.Time, extra: st.lastSeen}
+	s.current = entry{order: j.Order, time: j.View.Event.Time, extra: st.rest().lastSeen}
 	if len(s.filled) < len(s.Slots) {
 		s.filled = make([]filledSlot, len(s.Slots))
 	}
@@ -112,7 +113,7 @@ func (s *search) fill(i int, inherited doubt) bool {
 		return inherited.err == nil
 	}
 	slot, after := &s.Slots[i], s.filled[i+1].entry
-	l, earliest := &s.state.steps[slot.Step], uint64(0)
+	l, earliest := s.state.step(slot.Step), uint64(0)
 	if len(l.entries) == 0 {
 		return false
 	}
@@ -175,7 +176,7 @@ func (s *search) bans(ban rule.Ban, d doubt) (banned bool, _ doubt) {
 	if ban.Before > 0 {
 		after = s.filled[ban.Before-1].entry.order
 	}
-	l, joined, key := &s.state.steps[ban.Step], s.Steps[ban.Step].Joined, s.probe(ban.Probe)
+	l, joined, key := s.state.step(ban.Step), s.Steps[ban.Step].Joined, s.probe(ban.Probe)
 	for e := l.latest(s.filled[ban.Before].entry.order, key); e != nil && e.order > after; e = l.latest(e.order, key) {
 		if len(joined) == 0 || !s.spend() {
 			return true, d
@@ -210,7 +211,7 @@ func (s *search) culpritAt(slot int) culprit {
 	if slot == len(s.Slots)-1 {
 		return culprit{}
 	}
-	return culprit{list: &s.state.steps[s.Slots[slot].Step], order: s.filled[slot].entry.order}
+	return culprit{list: s.state.step(s.Slots[slot].Step), order: s.filled[slot].entry.order}
 }
 
 // earlier returns the filling's events but the last.

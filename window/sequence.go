@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cepd/cepd/internal/event"
@@ -12,10 +13,32 @@ import (
 // sequenceState holds the events that can fill each step. An entry's extra is
 // the order of the event in scope before it, for next.
 type sequenceState struct {
-	steps    []list
+	first         list
+	*sequenceRest // nil for the commonest sequence: two steps, and no next
+}
+
+type sequenceRest struct {
+	later    []list
 	lastSeen uint64
 	timers   []*timer
 }
+
+func (st *sequenceState) prepare(s *rule.Sequence) {
+	if st.sequenceRest == nil && (s.StoredSteps() != 1 || s.HasNext || len(s.Trailing) > 0) {
+		st.sequenceRest = &sequenceRest{later: make([]list, max(0, s.StoredSteps()-1))}
+	}
+}
+
+func (st *sequenceState) step(i int) *list {
+	if i == 0 {
+		return &st.first
+	}
+	return &st.later[i-1]
+}
+
+func (st *sequenceState) rest() *sequenceRest { return cmp.Or(st.sequenceRest, &noRest) }
+
+var noRest sequenceRest
 
 func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
 	p := o.pattern
@@ -50,9 +73,8 @@ func (m *Matcher) rememberSequence(j *Judgement, o *observation) {
 	p, stored := o.pattern, o.pattern.Sequence.StoredSteps()
 	var st *sequenceState
 	if o.fits&(1<<stored-1) != 0 || o.starts != nil {
-		if st = keep[sequenceState](m, j, o, p.Within); st.steps == nil {
-			st.steps = make([]list, stored)
-		}
+		st = keep[sequenceState](m, j, o, p.Within)
+		st.prepare(p.Sequence)
 	} else if st = partOf[sequenceState](m, j, o); st == nil {
 		return
 	}
@@ -60,7 +82,7 @@ func (m *Matcher) rememberSequence(j *Judgement, o *observation) {
 		if o.fits&(1<<i) == 0 {
 			continue
 		}
-		l := &st.steps[i]
+		l := st.step(i)
 		if l.expire(windowStart(j, p)); p.Sequence.KeepLatest > 0 {
 			l.trim(p.Sequence.KeepLatest - 1)
 		}
@@ -68,7 +90,7 @@ func (m *Matcher) rememberSequence(j *Judgement, o *observation) {
 			l.remove(victim)
 		}
 		e := m.entry(j, step.Keep)
-		if e.extra = st.lastSeen; step.Key != nil {
+		if e.extra = st.rest().lastSeen; step.Key != nil {
 			e.key = step.Key.Of(m.frame, j.View)
 		}
 		l.push(e)
@@ -120,31 +142,38 @@ func (j *Judgement) PassOver() {
 }
 
 func (st *sequenceState) Release() {
-	for i := range st.steps {
-		st.steps[i].Release()
+	st.first.Release()
+	for i := range st.rest().later {
+		st.later[i].Release()
 	}
-	for _, t := range slices.Backward(st.timers) {
+	for _, t := range slices.Backward(st.rest().timers) {
 		t.stop()
 	}
 }
 
+func (st *sequenceState) Fetch(deep bool) uint64 { return st.first.Fetch(deep) }
+
 func (st *sequenceState) Encode(w *state.Encoder) {
-	for i := range st.steps {
-		st.steps[i].Encode(w)
+	st.first.Encode(w)
+	for i := range st.rest().later {
+		st.later[i].Encode(w)
 	}
-	w.Uint(st.lastSeen)
-	w.Len(len(st.timers))
-	for _, t := range st.timers {
+	w.Uint(st.rest().lastSeen)
+	w.Len(len(st.rest().timers))
+	for _, t := range st.rest().timers {
 		t.encode(w)
 	}
 }
 
 func (m *Matcher) decodeSequence(r *state.Decoder, p *rule.Pattern) *sequenceState {
-	st := &sequenceState{steps: make([]list, p.Sequence.StoredSteps())}
-	for i := range st.steps {
-		st.steps[i] = decodeList(r)
+	st := new(sequenceState)
+	st.prepare(p.Sequence)
+	for i := range max(1, p.Sequence.StoredSteps()) {
+		st.step(i).decode(r)
 	}
-	st.lastSeen = r.Uint()
+	if lastSeen := r.Uint(); lastSeen != 0 {
+		st.lastSeen = lastSeen
+	}
 	for range r.Len() {
 		decodeTimer(r).start(m, r.Key, st, p.StateID)
 	}

@@ -16,6 +16,7 @@ const maxTimers = 10_000
 // timer is a filling that matches at its deadline, unless a forbidden event comes first.
 type timer struct {
 	state.Deadline
+	order    uint64
 	joinKey  uint64
 	event    string   // packed, as are the steps
 	steps    []string // of the earlier steps that are read
@@ -33,8 +34,8 @@ type timer struct {
 func (s *search) newTimer(hit *rule.Hit) *timer {
 	j := s.judgement
 	t := &timer{
-		Deadline: state.Deadline{At: s.filled[0].entry.time + int64(hit.Pattern.Within), Order: j.Order},
-		joinKey:  s.probe(s.TimerProbe), event: s.matcher.pack(j.View.Event, s.TimerKeep),
+		Deadline: state.Deadline{At: s.filled[0].entry.time + int64(hit.Pattern.Within)}, order: j.Order,
+		joinKey: s.probe(s.TimerProbe), event: s.matcher.pack(j.View.Event, s.TimerKeep),
 		evidence: hit.Evidence, keyValue: strings.Clone(hit.Key), cause: j.Cause, account: j.Account,
 	}
 	t.evidence[len(t.evidence)-1] = event.PackedRef(t.event)
@@ -70,7 +71,7 @@ func (t *timer) start(m *Matcher, key *state.Key, st *sequenceState, stateID uin
 	t.matcher, t.key, t.state, t.stateID = m, key, st, stateID
 	t.account.Charge(t.bytes())
 	st.timers = append(st.timers, t)
-	m.timers.Schedule(t)
+	m.timers.Schedule(t, t.order)
 }
 
 func (t *timer) stop() {
@@ -133,17 +134,15 @@ func (t *timer) packedStep(s *rule.Sequence, step int) string {
 	return ""
 }
 
-// NextTimer returns the deadline of the timer that is due first, or nil.
-func (m *Matcher) NextTimer() *state.Deadline {
-	if t := m.timers.First(); t != nil {
-		return &t.Deadline
-	}
-	return nil
+// NextTimer returns when the first timer is due.
+func (m *Matcher) NextTimer() state.Due {
+	_, due := m.timers.First()
+	return due
 }
 
 // Fire ends the timer that is due first, and sets j's View, Cause and Hits to its match.
 func (m *Matcher) Fire(j *Judgement) {
-	t := m.timers.First()
+	t, _ := m.timers.First()
 	m.space.Touch(t.key)
 	t.stop()
 	p := m.patterns[t.stateID]
@@ -157,7 +156,7 @@ func (m *Matcher) Fire(j *Judgement) {
 
 func (t *timer) encode(w *state.Encoder) {
 	w.Int(t.At)
-	w.Uint(t.Order)
+	w.Uint(t.order)
 	w.Uint(t.joinKey)
 	w.String(t.event)
 	w.String(t.keyValue)
@@ -174,8 +173,8 @@ func (t *timer) encode(w *state.Encoder) {
 func decodeTimer(r *state.Decoder) *timer {
 	text := func() string { return strings.Clone(r.String()) }
 	t := &timer{
-		Deadline: state.Deadline{At: r.Int(), Order: r.Uint()},
-		joinKey:  r.Uint(), event: text(), keyValue: text(), cause: text(), account: r.Account(),
+		Deadline: state.Deadline{At: r.Int()}, order: r.Uint(),
+		joinKey: r.Uint(), event: text(), keyValue: text(), cause: text(), account: r.Account(),
 	}
 	for range r.Len() {
 		t.steps = append(t.steps, text())

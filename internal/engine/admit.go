@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/fnv"
 
 	"github.com/cepd/cepd/internal/event"
 	"github.com/cepd/cepd/schemas"
@@ -18,22 +17,26 @@ var (
 
 // Bucket returns where the log stores a session's events.
 func Bucket(key PartitionKey, buckets int, agent, session string) int {
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(schemas.EscapeToken(agent)))
-	if key != ByAgent {
-		_, _ = hash.Write([]byte(schemas.EscapeToken(session)))
+	const offset, prime = 2166136261, 16777619 // FNV-1a, without hash/fnv's allocations
+	if key == ByAgent {
+		session = ""
 	}
-	return int(hash.Sum32() % uint32(max(buckets, 1)))
+	hash := uint32(offset)
+	for _, token := range [2]string{schemas.EscapeToken(agent), schemas.EscapeToken(session)} {
+		for i := range len(token) {
+			hash = (hash ^ uint32(token[i])) * prime
+		}
+	}
+	return int(hash % uint32(max(buckets, 1)))
 }
 
 func (e *Engine) bucket(of *event.Event) int {
 	return Bucket(e.config.PartitionKey, e.config.Buckets, of.Agent, of.Session)
 }
 
-// decode reads an event, and holds it to the subject that it came on.
-func (e *Engine) decode(record Record) (*event.Event, error) {
-	incoming := &e.incoming
-	err := incoming.Decode(record.Data)
+// validate holds a decoded event to the subject that it came on.
+func (e *Engine) validate(record *Record, a *arrival) (*event.Event, error) {
+	incoming, err := &a.event, a.err
 	incoming.Position, incoming.Time = record.Position, e.clock
 	switch claimed := incoming.Agent; {
 	case record.Agent != "" && claimed != record.Agent:
@@ -49,16 +52,16 @@ func (e *Engine) decode(record Record) (*event.Event, error) {
 	return incoming, nil
 }
 
-func (e *Engine) takeEvent(record Record) {
+func (e *Engine) takeEvent(record *Record, a *arrival) {
 	if e.options.Wide {
 		return
 	}
-	incoming, err := e.decode(record)
+	incoming, err := e.validate(record, a)
 	if e.effects.Event = incoming; err != nil {
 		e.reject(incoming, err)
 		return
 	}
-	s := e.session(incoming)
+	s := e.sessionWithHash(incoming, a.hash)
 	if refusal := e.exceedsRate(incoming); refusal != nil {
 		e.reject(incoming, refusal)
 		return
@@ -113,11 +116,12 @@ func (e *Engine) reject(invalid *event.Event, cause error) {
 }
 
 // reportPanic keeps what the record had led to, and adds an error match. A check that has no verdict yet is denied.
-func (e *Engine) reportPanic(record Record, cause any) {
+func (e *Engine) reportPanic(record *Record, incoming *event.Event, cause any) {
 	failure := fmt.Errorf("internal error: %v", cause)
 	subject := &event.Event{Position: record.Position, Time: e.clock}
 	if !record.Control {
-		subject, _ = e.decode(record)
+		incoming.Position, incoming.Time, incoming.Agent = record.Position, e.clock, cmp.Or(record.Agent, incoming.Agent)
+		subject = incoming
 	}
 	e.reportError(subject, panicPattern, "", failure)
 	if e.effects.Cause = failure.Error(); !record.Control && e.effects.Verdict == "" {

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 
 const (
 	maxOpenAsks = 256
-	never       = math.MaxInt64
 	// secondVerdict is the occasion in the ids of what an ask's answer leads to.
 	secondVerdict = "answer"
 )
@@ -25,6 +23,7 @@ var errNoSuchAsk = errors.New("no such request waits for an answer")
 // ask is a check that waits for a person.
 type ask struct {
 	state.Deadline
+	order   uint64
 	session *session
 	event   string // packed, with its modifications
 	verdict string // the first, as JSON
@@ -37,7 +36,7 @@ func (e *Engine) openAsk(s *session, check *event.Event, verdict *schemas.Outcom
 		e.reportLimit(check, errOpenAsks)
 		e.refuseAsk(s.extra.asks[0], "", errOpenAsks.Message)
 	}
-	waiting := &ask{Deadline: state.Deadline{At: never, Order: e.order}, event: e.pack(check, postponedUse)}
+	waiting := &ask{Deadline: state.Deadline{At: state.Never}, order: e.order, event: e.pack(check, postponedUse)}
 	if timeout := e.config.ApprovalTimeout; timeout > 0 {
 		verdict.Expires, waiting.At = verdict.Time.Add(timeout), e.clock+int64(timeout)
 		e.space.Hold(&s.Key, max(s.Hold, waiting.At))
@@ -49,7 +48,7 @@ func (e *Engine) openAsk(s *session, check *event.Event, verdict *schemas.Outcom
 func (e *Engine) addAsk(s *session, waiting *ask) {
 	waiting.session, s.extras().asks = s, append(s.extras().asks, waiting)
 	s.charge(waiting.bytes())
-	e.asks.Schedule(waiting)
+	e.asks.Schedule(waiting, waiting.order)
 }
 
 func (s *session) findAsk(fits func(event.Ref) bool) *ask {
@@ -122,8 +121,8 @@ func (e *Engine) approve(waiting *ask, control Control) {
 		e.effects.Verdict = verdict.Action
 	})
 	e.effects.Status, e.effects.Event = Approved, approved
-	if i := s.findCall(approved); hasCall(approved) && i >= 0 && s.calls[i].state() == callRefused {
-		s.calls[i].setState(callOpen)
+	if i := s.findCall(approved); hasCall(approved) && i >= 0 && s.extra.calls[i].state() == callRefused {
+		s.extra.calls[i].setState(callOpen)
 	}
 	e.remember(s, j)
 }

@@ -55,26 +55,29 @@ func (e *Engine) noteCall(s *session, subject *event.Event, as callState) {
 	if as == callRefused {
 		use = postponedUse
 	}
-	if len(s.calls) >= maxOpenCalls+maxAnsweredCalls {
-		if s.calls[0].state() == callOpen {
+	if len(s.extras().calls) >= maxOpenCalls+maxAnsweredCalls {
+		if s.extra.calls[0].state() == callOpen {
 			e.reportLimit(subject, errOpenCalls)
 		}
 		s.dropCall(0)
 	}
 	added := call{callHash(subject) | uint64(as), e.pack(subject, use)}
-	s.calls = append(s.calls, added)
+	s.extra.calls = append(s.extra.calls, added)
 	s.charge(added.bytes())
 }
 
 func (s *session) dropCall(i int) {
-	s.charge(-s.calls[i].bytes())
-	s.calls = slices.Delete(s.calls, i, i+1)
+	s.charge(-s.extra.calls[i].bytes())
+	s.extra.calls = slices.Delete(s.extra.calls, i, i+1)
 }
 
 func (s *session) findCall(subject *event.Event) int {
+	if s.extra == nil {
+		return -1
+	}
 	hash := callHash(subject)
-	for i := len(s.calls) - 1; i >= 0; i-- {
-		if s.calls[i].is(hash) {
+	for i := len(s.extra.calls) - 1; i >= 0; i-- {
+		if s.extra.calls[i].is(hash) {
 			return i
 		}
 	}
@@ -88,8 +91,8 @@ func (e *Engine) joinCall(s *session, result *event.Event) {
 	if i < 0 {
 		return
 	}
-	joined := s.calls[i]
-	s.calls[i].setState(callAnswered)
+	joined := s.extra.calls[i]
+	s.extra.calls[i].setState(callAnswered)
 	s.dropOldAnswers(i)
 
 	original := &e.joined
@@ -107,12 +110,12 @@ func (e *Engine) joinCall(s *session, result *event.Event) {
 
 // dropOldAnswers makes room for the call at index answered, which has just got its result.
 func (s *session) dropOldAnswers(answered int) {
-	if len(s.calls) <= maxAnsweredCalls {
+	if len(s.extra.calls) <= maxAnsweredCalls {
 		return
 	}
 	count, oldest := 0, -1
-	for i := range s.calls {
-		if s.calls[i].isAnswered() {
+	for i := range s.extra.calls {
+		if s.extra.calls[i].isAnswered() {
 			if count++; oldest < 0 && i != answered {
 				oldest = i
 			}

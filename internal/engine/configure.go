@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cepd/cepd/correct"
@@ -103,7 +102,7 @@ func (e *Engine) use(config Config, rules *rule.Set) {
 	e.config, e.rules, e.frame = config, rules, rules.Compiler.NewFrame()
 	e.corrector = correct.Corrector{Frame: e.frame, Labeller: rule.NewLabeller(rules.Catalogue), Observe: config.Observe}
 	e.matcher.Use(own, e.frame, config.Limits.EventsPerKey, config.Limits.SessionIdle)
-	for _, key := range slices.Clone(e.space.Keys()) {
+	for _, key := range e.space.Keys() {
 		e.space.Clear(key, e.partIDs)
 	}
 }

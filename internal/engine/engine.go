@@ -46,17 +46,18 @@ type Engine struct {
 	clock       int64
 	order       uint64
 	space       *state.Space
+	sessions    sessionTable
 	matcher     *window.Matcher
 	asks        state.Queue[*ask]
 	quarantines correct.Quarantines
 	laneMarks   map[int]uint64 // by bucket, the last order taken from another lane
 
 	effects      Effects
-	incoming     event.Event
+	arrivals     [lookahead]arrival
+	fetched      uint64
 	joined       event.Event
 	view         expr.View
 	judgements   [3]window.Judgement // see the constants below
-	lastAgent    *agent
 	writer       codec.Writer
 	snapshotting *Snapshotter
 }
@@ -71,7 +72,7 @@ const (
 // New returns an engine whose first record must be a Configure.
 func New(options Options) *Engine {
 	e := &Engine{options: options, space: state.NewSpace(), quarantines: correct.Quarantines{}, laneMarks: map[int]uint64{}}
-	e.matcher = window.NewMatcher(e.space)
+	e.matcher, e.sessions = window.NewMatcher(e.space), newSessionTable()
 	e.space.Dropped = func(k *state.Key) { e.forget(k.Owner.(*session)) }
 	return e
 }
@@ -84,22 +85,25 @@ func ForRules(rules *rule.Set, options Options) *Engine {
 }
 
 // Step takes the next record. A panic becomes an error match, and the log goes on.
-func (e *Engine) Step(record Record) (effects *Effects) {
+func (e *Engine) Step(record Record) *Effects { return e.step(&record, &e.arrivals[0], false) }
+
+func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effects) {
 	effects = &e.effects
-	*effects = Effects{
-		Outcomes: effects.Outcomes[:0], Appends: effects.Appends[:0], Limits: effects.Limits[:0], Quarantines: effects.Quarantines[:0],
-	}
+	effects.reset()
 	defer func() {
 		if cause := recover(); cause != nil {
-			e.reportPanic(record, cause)
+			e.reportPanic(record, &a.event, cause)
 		}
 		effects.Clock = e.clock
 		e.space.CloseEmptyAccounts()
 	}()
 	e.position = record.Position
+	if !decoded {
+		a.decode(record)
+	}
 	e.advance(record.Time)
 	if !record.Control {
-		e.takeEvent(record)
+		e.takeEvent(record, a)
 	} else if err := e.takeControl(record.Data); err != nil {
 		effects.Cause = err.Error()
 	}
@@ -108,30 +112,30 @@ func (e *Engine) Step(record Record) (effects *Effects) {
 
 // advance moves the clock, stopping at each deadline that it passes.
 func (e *Engine) advance(now int64) {
-	for next := e.nextDeadline(); next != nil && next.At < now; next = e.nextDeadline() {
+	for next := e.nextDue(); next.At < now; next = e.nextDue() {
 		e.clock = max(e.clock, next.At)
 		e.space.Expire(e.clock)
-		if next == e.matcher.NextTimer() {
-			e.fireTimer()
-		} else if waiting := e.asks.First(); waiting != nil && next == &waiting.Deadline {
+		if waiting, due := e.asks.First(); next == due {
 			e.refuseAsk(waiting, "", "Nobody answered in time.")
+		} else if next == e.matcher.NextTimer() {
+			e.fireTimer()
 		}
 	}
 	e.clock = max(e.clock, now)
 	e.space.Expire(e.clock)
 }
 
-func (e *Engine) nextDeadline() *state.Deadline {
+func (e *Engine) nextDue() state.Due {
 	next := e.matcher.NextTimer()
-	if waiting := e.asks.First(); waiting != nil && waiting.At != never && (next == nil || waiting.Before(next)) {
-		return &waiting.Deadline
+	if _, due := e.asks.First(); due.Before(next) {
+		return due
 	}
 	return next
 }
 
 // NextDeadline returns the time after which a Tick has something to fire.
 func (e *Engine) NextDeadline() (unixNano int64, ok bool) {
-	if next := e.nextDeadline(); next != nil {
+	if next := e.nextDue(); next.At != state.Never {
 		return next.At, true
 	}
 	return 0, false
@@ -183,7 +187,7 @@ type Stats struct {
 
 // Stats measures the state.
 func (e *Engine) Stats() Stats {
-	stats := Stats{Agents: len(e.space.Accounts), Keys: len(e.space.Keys()), Approvals: len(e.asks.Items()), Bytes: e.space.Bytes}
+	stats := Stats{Agents: len(e.space.Accounts), Keys: e.space.KeyCount(), Approvals: e.asks.Len(), Bytes: e.space.Bytes}
 	for _, sessions := range e.quarantines {
 		stats.Quarantines += len(sessions)
 	}

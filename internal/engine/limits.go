@@ -94,7 +94,7 @@ func (e *Engine) makeRoom(s *session, incoming *event.Event) error {
 
 // evictIdlest takes at least a tenth at once, so that sorting them is rare.
 func (e *Engine) evictIdlest(spared *session) {
-	sessions := slices.Collect(maps.Values(spared.Account.Owner.(*agent).sessions))
+	sessions := slices.Collect(maps.Keys(spared.Account.Owner.(*agent).sessions))
 	slices.SortFunc(sessions, func(a, b *session) int {
 		return cmp.Or(cmp.Compare(a.lastSeen, b.lastSeen), cmp.Compare(a.Name, b.Name))
 	})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -48,7 +47,12 @@ func (e *Engine) sessionNames(agent, session string) []string {
 	if session != "" {
 		return []string{session}
 	}
-	return slices.Sorted(maps.Keys(e.agent(agent).sessions))
+	var names []string
+	for s := range e.agent(agent).sessions {
+		names = append(names, s.Name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (e *Engine) terminate(control Control) {
@@ -123,7 +127,7 @@ func (e *Engine) Sessions(limit int) []SessionInfo {
 	for agentName, quarantines := range e.quarantines {
 		for name, why := range quarantines {
 			info := SessionInfo{Agent: agentName, Session: name, LastSeen: time.Unix(0, why.Since).UTC()}
-			if s := e.agent(agentName).sessions[name]; s != nil {
+			if s := e.findSession(agentName, name); s != nil {
 				info = s.info()
 			}
 			held = append(held, info.heldBy(why))
@@ -139,7 +143,6 @@ func (e *Engine) Sessions(limit int) []SessionInfo {
 	for _, s := range live[:min(limit, len(live))] {
 		free = append(free, s.info().heldBy(e.quarantines.Of(s.Account.Agent, s.Name)))
 	}
-	e.space.CloseEmptyAccounts()
 	slices.SortFunc(held, func(a, b SessionInfo) int { return b.LastSeen.Compare(a.LastSeen) })
 	return append(held, free...)[:min(limit, len(held)+len(free))]
 }

@@ -51,6 +51,11 @@ type Effects struct {
 	Quarantines []Quarantine
 }
 
+func (f *Effects) reset() {
+	f.Outcomes, f.Appends, f.Limits, f.Quarantines = f.Outcomes[:0], f.Appends[:0], f.Limits[:0], f.Quarantines[:0]
+	f.Status, f.Event, f.Cause, f.Verdict = "", nil, "", ""
+}
+
 // Append is a control record that one lane passes to another.
 type Append struct {
 	Wide           bool // for the wide lane; otherwise for the bucket of Agent and Session

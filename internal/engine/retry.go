@@ -31,6 +31,18 @@ func (r *recentIDs) capacity() int { return len(r.ring) / recentBytes }
 
 func (r *recentIDs) hashes(i int) []byte { return r.ring[r.capacity()+i*hashesBytes:][:hashesBytes] }
 
+// fetch reads into the cache what the next event will search and overwrite.
+func (r *recentIDs) fetch() (sum uint64) {
+	const cacheLine = 64
+	for i := 0; i < r.capacity(); i += cacheLine {
+		sum += uint64(r.ring[i])
+	}
+	if next := int(r.count % retryWindow); next < r.capacity() {
+		sum += uint64(r.hashes(next)[0])
+	}
+	return sum
+}
+
 // idHash is 0 for an event without an id.
 func idHash(e *event.Event) uint64 {
 	if e.ID == "" {
@@ -63,7 +75,7 @@ func (s *session) noteID(id, content uint64) {
 		return
 	}
 	if size := r.capacity(); r.count == uint64(size) && size < retryWindow {
-		larger := min(max(2*size, 4), retryWindow)
+		larger := min(2*size+3, retryWindow)
 		ring := make([]byte, larger*recentBytes)
 		copy(ring, r.ring[:size])
 		copy(ring[larger:], r.ring[size:])

@@ -11,7 +11,7 @@ import (
 // agent is what is kept of an agent beside its account, and as long.
 type agent struct {
 	*state.Account
-	sessions   map[string]*session
+	sessions   map[*session]struct{}
 	rateFreeAt int64            // when its rate limit will have its whole burst again
 	reported   map[string]int64 // when each limit was last reported
 }
@@ -22,7 +22,6 @@ type session struct {
 	lastSeen int64
 	totals   event.Totals
 	recent   recentIDs
-	calls    []call
 	flow     *flow.Memory
 	extra    *sessionExtra
 	charged  int // for all but the Key
@@ -34,6 +33,7 @@ type sessionExtra struct {
 	user            event.Object
 	tokens          int64 // the usage of refused checks, until the next event
 	cost            float64
+	calls           []call
 	verdicts        []verdictMemo
 	asks            []*ask
 }
@@ -53,21 +53,16 @@ func (s *session) charge(bytes int) {
 }
 
 func (e *Engine) agent(name string) *agent {
-	// An account with bytes is still open.
-	if last := e.lastAgent; last != nil && last.Agent == name && last.Bytes > 0 {
-		return last
-	}
 	account := e.space.Account(name)
 	if account.Owner == nil {
-		account.Owner = &agent{Account: account, sessions: map[string]*session{}}
+		account.Owner = &agent{Account: account, sessions: map[*session]struct{}{}}
 	}
-	e.lastAgent = account.Owner.(*agent)
-	return e.lastAgent
+	return account.Owner.(*agent)
 }
 
 // findSession returns a session, ready to be changed, or nil.
 func (e *Engine) findSession(agentName, name string) *session {
-	s := e.agent(agentName).sessions[name]
+	s := e.sessions.find(sessionHash(agentName, name), agentName, name)
 	if s != nil {
 		e.space.Touch(&s.Key)
 	}
@@ -76,7 +71,12 @@ func (e *Engine) findSession(agentName, name string) *session {
 
 // session returns the event's session, opening it if need be.
 func (e *Engine) session(of *event.Event) *session {
-	if s := e.findSession(of.Agent, of.Session); s != nil {
+	return e.sessionWithHash(of, sessionHash(of.Agent, of.Session))
+}
+
+func (e *Engine) sessionWithHash(of *event.Event, hash uint64) *session {
+	if s := e.sessions.find(hash, of.Agent, of.Session); s != nil {
+		e.space.Touch(&s.Key)
 		return s
 	}
 	s := &session{lastSeen: e.clock, totals: event.Totals{Started: e.clock}}
@@ -87,14 +87,15 @@ func (e *Engine) session(of *event.Event) *session {
 
 func (e *Engine) addSession(agentName string, s *session) {
 	owner := e.agent(agentName)
-	s.Account, s.Owner = owner.Account, s
+	s.Account, s.Owner, owner.sessions[s] = owner.Account, s, struct{}{}
 	e.space.Add(&s.Key)
-	owner.sessions[s.Name] = s
+	e.sessions.add(s)
 }
 
 // forget follows the dropping of a session's key.
 func (e *Engine) forget(s *session) {
-	delete(s.Account.Owner.(*agent).sessions, s.Name)
+	delete(s.Account.Owner.(*agent).sessions, s)
+	e.sessions.remove(s)
 	if s.extra != nil {
 		for _, waiting := range s.extra.asks {
 			e.asks.Remove(waiting)

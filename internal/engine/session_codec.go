@@ -14,11 +14,6 @@ func (s *session) encode(w *codec.Writer) {
 	s.totals.Encode(w)
 	w.Uint(s.recent.count)
 	w.String(string(s.recent.ring))
-	w.Len(len(s.calls))
-	for _, c := range s.calls {
-		w.Hash(c.id)
-		w.String(c.packed)
-	}
 	if w.Bool(s.flow != nil); s.flow != nil {
 		memory, _ := s.flow.AppendBinary(nil) // it never fails
 		w.String(string(memory))
@@ -35,6 +30,11 @@ func (x *sessionExtra) encode(w *codec.Writer) {
 	}
 	w.Int(x.tokens)
 	w.Float(x.cost)
+	w.Len(len(x.calls))
+	for _, c := range x.calls {
+		w.Hash(c.id)
+		w.String(c.packed)
+	}
 	w.Len(len(x.verdicts))
 	for _, memo := range x.verdicts {
 		w.Hash(memo.id)
@@ -45,7 +45,7 @@ func (x *sessionExtra) encode(w *codec.Writer) {
 	w.Len(len(x.asks))
 	for _, waiting := range x.asks {
 		w.Int(waiting.At)
-		w.Uint(waiting.Order)
+		w.Uint(waiting.order)
 		w.String(waiting.event)
 		w.String(waiting.verdict)
 	}
@@ -56,9 +56,6 @@ func (e *Engine) decodeSession(r *codec.Reader, s *session) {
 	s.lastSeen = r.Int()
 	s.totals.Decode(r)
 	s.recent = recentIDs{count: r.Uint(), ring: []byte(r.String())}
-	for range r.Len() {
-		s.calls = append(s.calls, call{r.Hash(), text()})
-	}
 	if r.Bool() {
 		s.flow = new(flow.Memory)
 		if err := s.flow.UnmarshalBinary([]byte(r.String())); err != nil {
@@ -68,10 +65,13 @@ func (e *Engine) decodeSession(r *codec.Reader, s *session) {
 	if r.Bool() {
 		s.extra = &sessionExtra{role: text(), env: text(), root: text(), user: event.Object(text()), tokens: r.Int(), cost: r.Float()}
 		for range r.Len() {
+			s.extra.calls = append(s.extra.calls, call{r.Hash(), text()})
+		}
+		for range r.Len() {
 			s.extra.verdicts = append(s.extra.verdicts, verdictMemo{r.Hash(), r.Uint(), r.Int(), text()})
 		}
 		for range r.Len() {
-			e.addAsk(s, &ask{Deadline: state.Deadline{At: r.Int(), Order: r.Uint()}, event: text(), verdict: text()})
+			e.addAsk(s, &ask{Deadline: state.Deadline{At: r.Int()}, order: r.Uint(), event: text(), verdict: text()})
 		}
 	}
 	s.charge(int(r.Int()) - s.charged)

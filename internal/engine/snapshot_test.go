@@ -74,10 +74,9 @@ func randomLog(t *testing.T, r *rand.Rand) []Record {
 	return h.log
 }
 
-func transcriptOf(t *testing.T, e *Engine, record Record) string {
-	effects := e.Step(record)
+func transcriptOf(t *testing.T, e *Engine, effects *Effects) string {
 	if strings.Contains(effects.Cause, "internal error") {
-		t.Fatalf("record %d: %s", record.Position, effects.Cause)
+		t.Fatalf("record %d: %s", e.Position(), effects.Cause)
 	}
 	text, err := json.Marshal([]any{effects.Outcomes, effects.Status, effects.Cause, effects.Limits, effects.Quarantines, e.Stats()})
 	if err != nil {
@@ -95,8 +94,8 @@ func TestCrashesChangeNothing(t *testing.T) {
 		options := Options{History: (&harness{log: log}).history}
 		steady := New(options)
 		var want []string
-		for _, record := range log {
-			want = append(want, transcriptOf(t, steady, record))
+		for _, effects := range steady.Steps(log) {
+			want = append(want, transcriptOf(t, steady, effects))
 		}
 
 		e := New(options)
@@ -104,7 +103,7 @@ func TestCrashesChangeNothing(t *testing.T) {
 		var saving *Snapshotter
 		for e.Position() < uint64(len(log)) {
 			i := e.Position()
-			if got := transcriptOf(t, e, log[i]); got != want[i] {
+			if got := transcriptOf(t, e, e.Step(log[i])); got != want[i] {
 				t.Fatalf("seed %d, record %d: %s\n got %s\nwant %s", seed, i+1, log[i].Data, got, want[i])
 			}
 			switch roll := r.IntN(40); {

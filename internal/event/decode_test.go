@@ -171,3 +171,15 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkDecode(b *testing.B) {
+	data := []byte(`{"id":"e123456","time":1767225600123,"agent":"agent-12","session":"session-00001234","kind":"tool_call","tool":"write_file",` +
+		`"labels":["private"],"args":{"path":"/srv/project/job-2.sh","rows":42,"note":"` + strings.Repeat("quarterly report ", 12) + `"}}`)
+	var e Event
+	b.SetBytes(int64(len(data)))
+	for b.Loop() {
+		if err := e.Decode(data); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

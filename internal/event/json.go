@@ -117,6 +117,9 @@ func (v Value) Text() string {
 
 // Number returns a number's value: 3.0 is whole, as 3 is.
 func (v Value) Number() (whole int64, fraction float64, isWhole bool) {
+	if whole, ok := v.smallWhole(); ok {
+		return whole, float64(whole), true
+	}
 	if !strings.ContainsAny(string(v), ".eE") {
 		if whole, err := strconv.ParseInt(string(v), 10, 64); err == nil {
 			return whole, float64(whole), true
@@ -127,6 +130,17 @@ func (v Value) Number() (whole int64, fraction float64, isWhole bool) {
 		return int64(fraction), fraction, true
 	}
 	return 0, fraction, false
+}
+
+// smallWhole reads the commonest numbers: digits alone, too few to overflow.
+func (v Value) smallWhole() (whole int64, ok bool) {
+	for i := range len(v) {
+		if v[i]-'0' >= 10 {
+			return 0, false
+		}
+		whole = whole*10 + int64(v[i]-'0')
+	}
+	return whole, len(v) <= 18
 }
 
 // Hash is the same for equal values, however they are spelt.

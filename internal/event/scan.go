@@ -100,32 +100,58 @@ const (
 	highs = 0x8080808080808080
 )
 
-// plainRun returns the index of the first quote, backslash or control character
-// from i on, eight bytes at a time, and whether a byte beyond ASCII may lie before it.
-func plainRun(text string, i int) (end int, wide bool) {
-	data := unsafe.Slice(unsafe.StringData(text), len(text))
-	var seen uint64
-	for ; i+8 <= len(data); i += 8 {
-		word := binary.LittleEndian.Uint64(data[i:])
-		seen |= word
-		special := (((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')) &^ word & highs
-		if special != 0 {
-			return i + bits.TrailingZeros64(special)/8, seen&highs != 0
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// unusual marks, in eight bytes, the first that is a quote, a backslash, a control character or beyond ASCII.
+func unusual(word uint64) uint64 {
+	// Flipping one bit puts the quote just above the control characters, and the space above it.
+	return (((word ^ ones*2) - ones*'!') | ((word ^ ones*'\\') - ones) | word) & highs
+}
+
+// plainRun returns the index of the first quote, backslash or control character from i on.
+func (s *scanner) plainRun(i int) int {
+	data, wideFrom := bytesOf(s.text), -1
+	for {
+		for rest := data[i:]; len(rest) >= 16; rest, i = rest[16:], i+16 {
+			first, second := unusual(binary.LittleEndian.Uint64(rest)), unusual(binary.LittleEndian.Uint64(rest[8:]))
+			if first|second != 0 {
+				if i += bits.TrailingZeros64(first) / 8; first == 0 {
+					i += bits.TrailingZeros64(second) / 8
+				}
+				break
+			}
+		}
+		from := i
+		for i < len(data) && data[i] >= utf8.RuneSelf {
+			i++
+		}
+		switch {
+		case i > from && wideFrom < 0:
+			wideFrom = from
+		case i > from:
+		case i < len(data) && data[i] != '"' && data[i] != '\\' && data[i] >= ' ':
+			i++ // within the last sixteen bytes
+		default:
+			s.brokenUTF8 = s.brokenUTF8 || wideFrom >= 0 && !utf8.Valid(data[wideFrom:i])
+			return i
 		}
 	}
-	for ; i < len(data) && data[i] != '"' && data[i] != '\\' && data[i] >= ' '; i++ {
-		seen |= uint64(data[i])
-	}
-	return i, seen&highs != 0
 }
 
 // string reads the string at the cursor. Without escapes it is a slice of the text.
 func (s *scanner) string() string {
 	start := s.at + 1
-	end, wide := plainRun(s.text, start)
-	if wide && !utf8.ValidString(s.text[start:end]) {
-		s.brokenUTF8 = true
+	if rest := s.text[start:]; len(rest) >= 16 {
+		n := bits.TrailingZeros64(unusual(binary.LittleEndian.Uint64(bytesOf(rest)))) / 8
+		if n == 8 {
+			n += bits.TrailingZeros64(unusual(binary.LittleEndian.Uint64(bytesOf(rest)[8:]))) / 8
+		}
+		if n < len(rest) && rest[n] == '"' {
+			s.at = start + n + 1
+			return rest[:n]
+		}
 	}
+	end := s.plainRun(start)
 	if end < len(s.text) && s.text[end] == '"' {
 		s.at = end + 1
 		return s.text[start:end]
@@ -142,11 +168,7 @@ func (s *scanner) escapedString(start, end int) string {
 			return ""
 		}
 		start = s.at + size
-		var wide bool
-		end, wide = plainRun(s.text, start)
-		if wide && !utf8.ValidString(s.text[start:end]) {
-			s.brokenUTF8 = true
-		}
+		end = s.plainRun(start)
 		decoded = append(utf8.AppendRune(decoded, r), s.text[start:end]...)
 	}
 	if s.at >= len(s.text) || s.text[s.at] != '"' {
@@ -158,13 +180,15 @@ func (s *scanner) escapedString(start, end int) string {
 }
 
 func (s *scanner) digits() {
-	start := s.at
-	for s.at < len(s.text) && s.text[s.at]-'0' < 10 {
-		s.at++
+	text, end := s.text, s.at
+	for end < len(text) && text[end]-'0' < 10 {
+		end++
 	}
-	if s.at == start {
+	if end == s.at {
 		s.expected("a digit")
+		return
 	}
+	s.at = end
 }
 
 func (s *scanner) accept(a, b byte) bool {

@@ -20,7 +20,12 @@ func (s *scanner) time() int64 {
 	if s.peek() == '"' {
 		text = s.string()
 	} else if s.is('0', "time", "text or a number") {
-		text = string(s.number())
+		number := s.number()
+		const firstMillis, lastMillis = 1e11, lastSecond * 1e3
+		if millis, ok := number.smallWhole(); ok && millis >= firstMillis && millis <= lastMillis {
+			return millis * 1e6
+		}
+		text = string(number)
 	}
 	if text == "" {
 		return 0

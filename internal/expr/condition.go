@@ -62,7 +62,9 @@ func (c *Compiler) clause(t term, room *int) *Clause {
 	function, operands := t.call()
 	if function != operators.LogicalAnd && function != operators.LogicalOr && function != operators.LogicalNot || *room <= 0 {
 		clause.test, clause.triggers, clause.canFail = nativeTest(t)
-		clause.Join = c.join(function, operands)
+		if clause.Join = c.join(function, operands); clause.Join != nil {
+			clause.test = clause.Join.test()
+		}
 		return clause
 	}
 	clause.operator = function
@@ -108,7 +110,7 @@ func (clauses Clauses) all(f *Frame, want bool) (bool, error) {
 // Holds evaluates the clause.
 func (c *Clause) Holds(f *Frame) (bool, error) {
 	if c.test != nil {
-		if holds, sure := c.test(f.Event.Event); sure {
+		if holds, sure := c.test(f); sure {
 			return holds, nil
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 // test answers a common clause without cel-go. Where it is not sure, as with an
 // absent argument, cel-go decides, so the two cannot differ on the hard cases.
-type test func(*event.Event) (holds, sure bool)
+type test func(*Frame) (holds, sure bool)
 
 type operand func(*event.Event) scalar
 
@@ -69,6 +69,29 @@ func pathOperand(path []string) operand {
 	}
 }
 
+func aggregateOperand(t term) func(*Frame) scalar {
+	switch name := t.expr.AsIdent(); {
+	case !t.scope.aggregate(name):
+		return nil
+	case name == "count":
+		return func(f *Frame) scalar { return exactNumber(float64(f.Aggregates.Count)) }
+	default:
+		return func(f *Frame) scalar { return constantScalar(f.Aggregates.named(name)) }
+	}
+}
+
+// test compares a join's sides where both are plain text or numbers.
+func (j *Join) test() test {
+	own, other, step := j.Own.native, j.Other.native, j.Step
+	if own == nil || other == nil {
+		return nil
+	}
+	return func(f *Frame) (bool, bool) {
+		a, b := own(f.Event.Event), other(f.Steps[step].Event)
+		return a == b, a.kind != otherScalar && b.kind != otherScalar
+	}
+}
+
 func constantScalar(value ref.Val) scalar {
 	switch v := value.(type) {
 	case types.String:
@@ -103,14 +126,14 @@ func nativeTest(t term) (_ test, _ []Trigger, canFail bool) {
 		if holds {
 			triggers = Always()
 		}
-		return func(*event.Event) (bool, bool) { return bool(holds), true }, triggers, false
+		return func(*Frame) (bool, bool) { return bool(holds), true }, triggers, false
 	}
 	if get := boolFields[t.dotted()]; get != nil {
-		return func(e *event.Event) (bool, bool) { return get(e), true }, Always(), false
+		return func(f *Frame) (bool, bool) { return get(f.Event.Event), true }, Always(), false
 	}
 	if selection := t.expr.AsSelect(); t.expr.Kind() == ast.SelectKind && selection.IsTestOnly() {
 		if get, key := objectFields[t.at(selection.Operand()).dotted()], selection.FieldName(); get != nil {
-			return func(e *event.Event) (bool, bool) { return get(e).Get(key) != "", true }, Always(), false
+			return func(f *Frame) (bool, bool) { return get(f.Event.Event).Get(key) != "", true }, Always(), false
 		}
 	}
 	function, operands := t.call()
@@ -119,20 +142,24 @@ func nativeTest(t term) (_ test, _ []Trigger, canFail bool) {
 	}
 	left, right := operands[0], operands[1]
 	if label, isText := left.constant().(types.String); isText && function == operators.In && right.dotted() == "event.labels" {
-		return func(e *event.Event) (bool, bool) { return slices.Contains(e.Labels, string(label)), true },
+		return func(f *Frame) (bool, bool) { return slices.Contains(f.Event.Event.Labels, string(label)), true },
 			[]Trigger{{event.AnyKind, LabelField, string(label)}}, false
 	}
-	if (function == operators.Equals || function == operators.NotEquals) && fieldOperand(left) == nil {
+	if (function == operators.Equals || function == operators.NotEquals) && fieldOperand(right) != nil {
 		left, right = right, left
 	}
-	if fieldOperand(left) == nil {
+	if get := aggregateOperand(left); get != nil {
+		return comparison(function, get, constantScalar(right.constant())), Always(), true
+	}
+	get := fieldOperand(left)
+	if get == nil {
 		return nil, Always(), true
 	}
 	constant := right.constant()
 	if test, triggers := textFieldTest(function, left.dotted(), constant); test != nil {
 		return test, triggers, false
 	}
-	return comparison(function, fieldOperand(left), constantScalar(constant)), Always(), true
+	return comparison(function, func(f *Frame) scalar { return get(f.Event.Event) }, constantScalar(constant)), Always(), true
 }
 
 // textFieldTest handles ==, != and in on the typed text fields.
@@ -161,13 +188,13 @@ func textFieldTest(function, path string, constant ref.Val) (test, []Trigger) {
 	}
 	if len(texts) == 1 {
 		text := texts[0]
-		return func(e *event.Event) (bool, bool) { return (get(e) == text) == want, true }, triggers
+		return func(f *Frame) (bool, bool) { return (get(f.Event.Event) == text) == want, true }, triggers
 	}
 	set := map[string]bool{}
 	for _, text := range texts {
 		set[text] = true
 	}
-	return func(e *event.Event) (bool, bool) { return set[get(e)], true }, triggers
+	return func(f *Frame) (bool, bool) { return set[get(f.Event.Event)], true }, triggers
 }
 
 func kindTest(names []string, want bool) (test, []Trigger) {
@@ -178,7 +205,7 @@ func kindTest(names []string, want bool) (test, []Trigger) {
 	if !want {
 		kinds = event.AnyKind &^ kinds
 	}
-	return func(e *event.Event) (bool, bool) { return e.Kind&kinds != 0, true }, []Trigger{{Kinds: kinds}}
+	return func(f *Frame) (bool, bool) { return f.Event.Event.Kind&kinds != 0, true }, []Trigger{{Kinds: kinds}}
 }
 
 var (
@@ -193,10 +220,10 @@ var (
 	}
 )
 
-func comparison(function string, get operand, constant scalar) test {
+func comparison(function string, get func(*Frame) scalar, constant scalar) test {
 	if apply := textFunctions[function]; apply != nil && constant.kind == textScalar {
-		return func(e *event.Event) (bool, bool) {
-			value := get(e)
+		return func(f *Frame) (bool, bool) {
+			value := get(f)
 			return apply(value.text, constant.text), value.kind == textScalar
 		}
 	}
@@ -204,8 +231,8 @@ func comparison(function string, get operand, constant scalar) test {
 	if !isOrdering || constant.kind == otherScalar {
 		return nil
 	}
-	return func(e *event.Event) (bool, bool) {
-		value := get(e)
+	return func(f *Frame) (bool, bool) {
+		value := get(f)
 		order := cmp.Or(cmp.Compare(value.number, constant.number), strings.Compare(value.text, constant.text))
 		return holds[order+1], value.kind == constant.kind
 	}

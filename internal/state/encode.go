@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/cepd/cepd/internal/codec"
 )
@@ -12,7 +11,7 @@ import (
 func (s *Space) Freeze(save func(*Key)) []*Key {
 	s.epoch++
 	s.save = save
-	return slices.Clone(s.Keys())
+	return s.Keys()
 }
 
 // Thaw ends a Freeze.

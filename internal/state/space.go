@@ -3,7 +3,6 @@
 package state
 
 import (
-	"math"
 	"slices"
 	"strings"
 )
@@ -31,6 +30,8 @@ type Part interface {
 	// Release gives back what the part was charged, and stops its timers.
 	Release()
 	Encode(*Encoder)
+	// Fetch reads the part or, with deep, what it points to, into the cache.
+	Fetch(deep bool) uint64
 }
 
 // Key is a session, or a value that patterns are keyed by.
@@ -41,7 +42,6 @@ type Key struct {
 	Owner    any   // the engine's session; nil for a shared key
 	Hold     int64 // the key stays until then, even with no parts
 	parts    []filed
-	epoch    uint32
 }
 
 type filed struct {
@@ -65,6 +65,22 @@ func (k *Key) Part(id uint64) Part {
 		}
 	}
 	return nil
+}
+
+// FetchIndex reads the list of parts into the cache. What it returns means nothing.
+func (k *Key) FetchIndex() (sum uint64) {
+	for i := range k.parts {
+		sum += k.parts[i].id
+	}
+	return sum
+}
+
+// FetchParts calls each part's Fetch.
+func (k *Key) FetchParts(deep bool) (sum uint64) {
+	for i := range k.parts {
+		sum += k.parts[i].part.Fetch(deep)
+	}
+	return sum
 }
 
 // Space holds all keys and accounts.
@@ -112,7 +128,7 @@ func (s *Space) Add(k *Key) {
 	k.Name, k.At, k.epoch = strings.Clone(k.Name), k.Hold, s.epoch
 	k.Account.Keys++
 	k.Account.Charge(keyBytes + len(k.Name))
-	s.keys.Schedule(k)
+	s.keys.Schedule(k, 0)
 	if k.Owner == nil {
 		s.shared[k.Name] = k
 	}
@@ -130,8 +146,11 @@ func (s *Space) Shared(name string, maker *Account) *Key {
 	return k
 }
 
-// Keys returns all keys, in no particular order. The caller must not change the slice.
+// Keys returns all keys, in no particular order.
 func (s *Space) Keys() []*Key { return s.keys.Items() }
+
+// KeyCount counts them.
+func (s *Space) KeyCount() int { return s.keys.Len() }
 
 // Keep files a part, or keeps it longer: at least until that time.
 func (s *Space) Keep(k *Key, id uint64, part Part, until int64) {
@@ -140,6 +159,9 @@ func (s *Space) Keep(k *Key, id uint64, part Part, until int64) {
 			k.parts[i].until = max(k.parts[i].until, until)
 			return
 		}
+	}
+	if len(k.parts) == cap(k.parts) {
+		k.parts = append(make([]filed, 0, len(k.parts)*5/4+1), k.parts...) // doubling would waste much in every session
 	}
 	k.parts = append(k.parts, filed{id, until, part})
 	k.Account.Charge(partBytes)
@@ -155,25 +177,25 @@ func (s *Space) Hold(k *Key, until int64) {
 func (s *Space) wakeBy(k *Key, time int64) {
 	if time < k.At {
 		k.At = time
-		s.keys.Schedule(k)
+		s.keys.Schedule(k, 0)
 	}
 }
 
 // Expire drops what has outlived its time. What remains depends only on now, not on earlier calls.
 func (s *Space) Expire(now int64) {
-	for k := s.keys.First(); k != nil && k.At < now; k = s.keys.First() {
+	for k, due := s.keys.First(); due.At < now; k, due = s.keys.First() {
 		s.dropParts(k, func(f filed) bool { return f.until < now })
 		if len(k.parts) == 0 && k.Hold < now {
 			s.Drop(k)
 			continue
 		}
-		if k.At = math.MaxInt64; k.Hold >= now {
+		if k.At = Never; k.Hold >= now {
 			k.At = k.Hold
 		}
 		for _, f := range k.parts {
 			k.At = min(k.At, f.until)
 		}
-		s.keys.Schedule(k)
+		s.keys.Schedule(k, 0)
 	}
 }
 
