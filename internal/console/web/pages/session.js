@@ -1,0 +1,97 @@
+// One session's timeline.
+import { get } from '../lib/api.js';
+import { fill, h, keyedList, name } from '../lib/dom.js';
+import { eventBody, eventTitle, outcomeLine, telling } from '../lib/event.js';
+import { clock, compact, count, day, moment, number, relative } from '../lib/format.js';
+import { live, loaded } from '../lib/live.js';
+import { actionBadge, backLink, badge, button, checkbox, empty, facts, heading, notice, sourceNotice } from '../lib/parts.js';
+import { quarantineCause, releaseButton, terminateButton } from '../lib/quarantine.js';
+
+const pageSize = 200;
+const maxPagesSought = 10;
+
+function standing(signal, agent, session) {
+  async function load() {
+    const { sessions } = await get('sessions', { agent, limit: 1000 }, signal);
+    return sessions.filter((info) => info.session === session || info.session === '');
+  }
+  return live({ signal, every: 5000 }, load, (found) => {
+    const info = found.find((each) => each.session === session);
+    const quarantines = found.filter((each) => each.quarantined);
+    return [
+      quarantines.map((each) => notice('bad', [h('strong', each.session ? 'Quarantined. ' : 'The whole agent is quarantined. '), quarantineCause(each)], releaseButton(each))),
+      h('div.row.apart', info ? facts([
+        ['Role', info.role && name(info.role)], ['Started', info.started && relative(info.started)], ['Last seen', relative(info.last_seen)],
+        ['Calls', number(info.calls)], ['Tokens', compact(info.tokens)], ['Cost', info.cost.toFixed(2)],
+      ]) : h('p.muted', 'This session is not among those that the engine remembers.'), quarantines.length === 0 && terminateButton({ agent, session })),
+    ];
+  });
+}
+
+function entryView(entry, trace) {
+  const { event, evidence_for: citedBy } = entry;
+  const traceButton = (outcome) => outcome.type === 'match' && outcome.evidence_positions?.length > 1
+    && button(`Trace ${count(outcome.evidence_positions.length, 'event')}`, () => trace(outcome.evidence_positions), 'small quiet');
+  return h('li.entry', { class: citedBy.length > 0 && 'evidence', 'data-position': entry.position, 'data-status': entry.status },
+    h('div.stamp', moment(entry.time, clock), day(entry.time) !== day(Date.now()) && h('div', day(entry.time))),
+    h('div.happening',
+      h('div.row', event ? eventTitle(event) : h('span.kind', entry.outcomes.some((outcome) => outcome.operator) ? 'operator’s order' : 'timer'),
+        entry.verdict && actionBadge(entry.verdict), entry.status === 'invalid' && badge('invalid', 'bad'),
+        citedBy.length > 0 && h('span.cited', 'evidence for ', name(citedBy.join(', ')))),
+      entry.cause && h('div.failure', entry.cause),
+      event && eventBody(event),
+      telling(entry.outcomes).map((outcome) => outcomeLine(outcome, traceButton(outcome)))));
+}
+
+export function session({ signal, params }) {
+  const [agent, id, sought] = [params.get('agent') ?? '', params.get('session') ?? '', Number(params.get('at'))];
+  const [list, source] = [h('ol.timeline'), h('div.state')];
+  const showEntries = keyedList(list, (entry) => entryView(entry, trace));
+  const nothing = empty('No events found', 'The archive is about a second behind. Check the names if nothing comes.');
+  const onlyEvidence = checkbox('Only evidence and outcomes', { onchange: show });
+  const earlier = button('Load earlier events', () => loadEarlier().then(show), 'small');
+  const read = (before) => get('timeline', { agent, session: id, limit: pageSize, before }, signal);
+  let [entries, more, traced, arrived] = [[], false, [], false];
+
+  function show() {
+    showEntries(entries.filter((entry) => !onlyEvidence.control.checked || entry.evidence_for.length || entry.outcomes.length));
+    for (const item of list.children) item.classList.toggle('traced', traced.includes(Number(item.dataset.position)));
+    nothing.hidden = entries.length > 0;
+    earlier.hidden = !more;
+  }
+
+  async function loadEarlier() {
+    const answer = await read(entries[0].position);
+    entries = [...answer.entries, ...entries];
+    more = answer.more;
+  }
+
+  async function trace(positions, target = positions[0]) {
+    for (let pages = 0; more && positions[0] < entries[0].position && pages < maxPagesSought; pages++) await loadEarlier();
+    traced = positions;
+    show();
+    requestAnimationFrame(() => list.querySelector(`[data-position="${target}"]`)?.scrollIntoView({ block: 'nearest' }));
+  }
+
+  async function update() {
+    const answer = await read();
+    // Earlier pages stay, unless so much has happened since that there would be a gap.
+    const joint = entries.findIndex((entry) => entry.position === answer.entries[0]?.position);
+    entries = [...entries.slice(0, Math.max(joint, 0)), ...answer.entries];
+    if (joint <= 0) more = answer.more;
+    fill(source, sourceNotice(answer));
+    show();
+    if (arrived || !sought || !(entries.at(-1)?.position >= sought)) return;
+    arrived = true;
+    await trace([sought]);
+    const cited = entries.find((entry) => entry.position === sought)?.outcomes.flatMap((outcome) => outcome.evidence_positions ?? []) ?? [];
+    await trace([...cited, sought].sort((a, b) => a - b), sought);
+  }
+
+  if (!agent || !id) return empty('No session is named', 'Choose one from the list of sessions.');
+  return [
+    h('div', backLink('sessions', 'Sessions'), heading([name(agent), h('span.muted', ' / '), name(id)])),
+    standing(signal, agent, id),
+    loaded({ signal, every: 3000 }, [h('section.card', h('header', h('h2', 'Timeline'), h('div.row', earlier, onlyEvidence)), list, nothing), source], update),
+  ];
+}
