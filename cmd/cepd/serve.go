@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/cepd/cepd/internal/console"
 	"github.com/cepd/cepd/internal/daemon"
 	"github.com/cepd/cepd/internal/operator"
 	"github.com/cepd/cepd/patterns"
@@ -47,6 +48,7 @@ func (c *serveCommand) serve(ctx context.Context, hangups <-chan os.Signal) erro
 		return err
 	}
 	defer d.Close()
+	console.Mount(d.Mux)
 	server, err := operator.Attach(ctx, d, c.Operator)
 	if err != nil {
 		return err
