@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"hash/maphash"
+	"hash/maphash" //nolint:depguard // it only places sessions in the table; see tableSeed
 
 	"github.com/cepd/cepd/internal/event"
 )
