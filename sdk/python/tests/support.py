@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import signal
@@ -5,6 +6,8 @@ import subprocess
 import time
 import urllib.request
 from pathlib import Path
+
+import nats
 
 import cepd
 
@@ -69,6 +72,20 @@ class Daemon:
         lines = [json.loads(line) for line in self.run("export").splitlines()]
         events = [line.get("event", line) for line in lines]
         return [e for e in events if e.get("session") == session.id and kind in (None, e.get("kind"))]
+
+    def order(self, session, order, **fields):
+        """Write an operator's order into the log."""
+        token = self.run("creds", "daemon", "tests").strip()
+        record = {"v": 1, "type": order, "agent": session.agent, "session": session.id, "operator": "tests"}
+
+        async def write():
+            user = token.partition(".")[0]
+            async with await nats.connect(self.nats, user=user, password=token) as connection:
+                await connection.request(
+                    "cepd.log.all.control", json.dumps(record | fields).encode(), PATIENCE
+                )
+
+        asyncio.run(write())
 
     def _address(self, name):
         said = self.log.read_text()
