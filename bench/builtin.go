@@ -59,8 +59,8 @@ func (b *bench) underBuiltin(name string, records []engine.Record, sources []str
 		}
 		statuses := map[engine.Status]int{}
 		cpu, err := b.profiled(name, func() {
-			for _, record := range records {
-				statuses[judge.Step(record).Status]++
+			for _, effects := range judge.Steps(records) {
+				statuses[effects.Status]++
 			}
 		})
 		if err != nil {

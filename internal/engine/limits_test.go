@@ -58,7 +58,7 @@ func TestWithNoRoomChecksAreDeniedUntilStateExpires(t *testing.T) {
 	if verdict := h.send(`"args":{"k":1},"check":true`, "verdict deny").Outcomes[0]; !strings.Contains(verdict.Error, "limit of 10 sessions and other keys") {
 		t.Errorf("got %+v", verdict)
 	}
-	h.at(61).send(`"args":{"k":1},"check":true`, "verdict allow")
+	h.at(181).send(`"args":{"k":1},"check":true`, "verdict allow")
 }
 
 func TestRateLimit(t *testing.T) {

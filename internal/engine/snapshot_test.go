@@ -48,7 +48,7 @@ func randomLog(t *testing.T, r *rand.Rand) []Record {
 	h := start(t, everyKindOfState+text, tune)
 	const secret = "Kim Doe, 18 Alder Road, Northfield, balance 1,204.77"
 	for i, e := range randomEvents(r, 250) {
-		h.at(e.second)
+		h.at(e.second + 100*(i/40)) // the gaps let sweeps happen
 		who := fmt.Sprintf(`"agent":%q,"session":%q,`, e.agent, pick(r, e.session, e.session, fmt.Sprint("s", r.IntN(6))))
 		switch roll := r.IntN(40); {
 		case roll == 0:

@@ -179,7 +179,10 @@ func (s *scanner) textField(key string) string {
 }
 
 func (s *scanner) name(key string) string {
-	name := s.textField(key)
+	if s.peek() != '"' {
+		return s.textField(key)
+	}
+	name := s.string()
 	if len(name) > schemas.MaxNameBytes {
 		s.refuse("%q has %d bytes, over the limit of %d", key, len(name), schemas.MaxNameBytes)
 		return ""
@@ -188,7 +191,7 @@ func (s *scanner) name(key string) string {
 }
 
 func (s *scanner) kind() Kind {
-	name := s.textField("kind")
+	name := s.name("kind")
 	kind := KindNamed(name) &^ Match
 	if kind == 0 && name != "" {
 		s.refuse("unknown kind %.40q: use one of %s", name, strings.Join(KindNames[:Match.Index()], ", "))

@@ -36,6 +36,12 @@ var KindNames = []string{
 
 // KindNamed returns the kind with that name, or 0.
 func KindNamed(name string) Kind {
+	switch name { // the commonest first
+	case "tool_call":
+		return ToolCall
+	case "tool_result":
+		return ToolResult
+	}
 	for i, known := range KindNames {
 		if name == known {
 			return 1 << i

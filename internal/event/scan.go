@@ -69,6 +69,14 @@ func (s *scanner) open(closer byte) bool {
 
 // more reports whether another item follows.
 func (s *scanner) more(closer byte) bool {
+	if s.at < len(s.text) && s.text[s.at] == ',' {
+		s.at++
+		return true
+	}
+	return s.moreAfterSpace(closer)
+}
+
+func (s *scanner) moreAfterSpace(closer byte) bool {
 	switch s.peek() {
 	case ',':
 		s.at++
@@ -82,6 +90,14 @@ func (s *scanner) more(closer byte) bool {
 }
 
 func (s *scanner) key() string {
+	// Most keys are short, and have no space around them.
+	if rest := s.text[s.at:]; len(rest) > 10 && rest[0] == '"' {
+		n := bits.TrailingZeros64(unusual(binary.LittleEndian.Uint64(bytesOf(rest)[1:]))) / 8
+		if rest[n+1] == '"' && rest[n+2] == ':' {
+			s.at += n + 3
+			return rest[1 : n+1]
+		}
+	}
 	if s.peek() != '"' {
 		s.expected("a quoted key")
 		return ""

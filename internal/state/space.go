@@ -5,6 +5,9 @@ package state
 import (
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
 )
 
 // Account is what one agent's events take up. It lasts as long as that is anything.
@@ -125,10 +128,10 @@ func (s *Space) CloseEmptyAccounts() {
 
 // Add takes in a key whose Account, Name and Hold are set.
 func (s *Space) Add(k *Key) {
-	k.Name, k.At, k.epoch = strings.Clone(k.Name), k.Hold, s.epoch
+	k.Name, k.At, k.epoch = strings.Clone(k.Name), Never, s.epoch
 	k.Account.Keys++
 	k.Account.Charge(keyBytes + len(k.Name))
-	s.keys.Schedule(k, 0)
+	s.wakeBy(k, k.Hold)
 	if k.Owner == nil {
 		s.shared[k.Name] = k
 	}
@@ -174,28 +177,43 @@ func (s *Space) Hold(k *Key, until int64) {
 	s.wakeBy(k, until)
 }
 
-func (s *Space) wakeBy(k *Key, time int64) {
-	if time < k.At {
-		k.At = time
+// SweepEvery is how often a key's expired parts are dropped. Patterns never see
+// what has expired; until the sweep it only takes up room, and most often is used again.
+const SweepEvery = int64(2 * time.Minute)
+
+// lastSweep returns the key's latest sweep up to a time. Keys take turns, so that no event waits for many.
+func (k *Key) lastSweep(now int64) int64 {
+	phase := int64(xxh3.HashString(k.Name) % uint64(SweepEvery))
+	return now - (now+phase)%SweepEvery
+}
+
+func (s *Space) wakeBy(k *Key, until int64) {
+	if until >= k.At {
+		return
+	}
+	if next := k.lastSweep(until) + SweepEvery; next < k.At {
+		k.At = next
 		s.keys.Schedule(k, 0)
 	}
 }
 
 // Expire drops what has outlived its time. What remains depends only on now, not on earlier calls.
 func (s *Space) Expire(now int64) {
-	for k, due := s.keys.First(); due.At < now; k, due = s.keys.First() {
-		s.dropParts(k, func(f filed) bool { return f.until < now })
-		if len(k.parts) == 0 && k.Hold < now {
-			s.Drop(k)
-			continue
-		}
-		if k.At = Never; k.Hold >= now {
-			k.At = k.Hold
+	for k, due := s.keys.First(); due.At <= now; k, due = s.keys.First() {
+		swept := k.lastSweep(now)
+		s.dropParts(k, func(f filed) bool { return f.until < swept })
+		next := int64(Never)
+		if k.Hold >= swept {
+			next = k.Hold
 		}
 		for _, f := range k.parts {
-			k.At = min(k.At, f.until)
+			next = min(next, f.until)
 		}
-		s.keys.Schedule(k, 0)
+		if k.At = Never; next == Never {
+			s.Drop(k)
+		} else {
+			s.wakeBy(k, next)
+		}
 	}
 }
 
