@@ -74,17 +74,17 @@ func (w *Webhook) post(ctx context.Context, m *Message) *failure {
 // dingTalkFailure reads the body, since DingTalk refuses with status 200.
 func dingTalkFailure(body []byte) *failure {
 	var answer struct {
-		Code    *int   `json:"errcode"`
-		Message string `json:"errmsg"`
+		Code    json.Number `json:"errcode"`
+		Message string      `json:"errmsg"`
 	}
-	if json.Unmarshal(body, &answer) != nil || answer.Code == nil {
+	if json.Unmarshal(body, &answer) != nil || answer.Code == "" {
 		return &failure{error: errors.New("its answer is not DingTalk's")}
 	}
-	if *answer.Code == 0 {
+	if answer.Code == "0" {
 		return nil
 	}
-	busy := slices.Contains([]int{-1, 130101, 410100}, *answer.Code)
-	return &failure{error: fmt.Errorf("DingTalk answered %d: %s", *answer.Code, table.Clip(answer.Message, maxCharacters)), final: !busy}
+	busy := slices.Contains([]json.Number{"-1", "130101", "410100"}, answer.Code)
+	return &failure{error: fmt.Errorf("DingTalk answered %s: %s", answer.Code, table.Clip(answer.Message, maxCharacters)), final: !busy}
 }
 
 func (w *Webhook) sign(request *http.Request, body []byte, now time.Time) {

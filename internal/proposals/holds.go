@@ -52,6 +52,9 @@ func (d *Draft) findHolds() {
 		case schemas.Redirect:
 			d.hold("%s redirects, which would take the place of another pattern's ask or deny", p.ID)
 		}
+		if relaysRefused(p) {
+			d.hold("%s reads and refuses results or input, so it could pass on what other patterns then neither redact nor remember", p.ID)
+		}
 		if memory(p) > 0 && p.By != rule.BySession && p.By != rule.ByAgent {
 			d.hold("%s has keys of its own, which could use up an agent's limit", p.ID)
 		}
@@ -90,6 +93,12 @@ func (d *Draft) holdsBeside(s *State) (holds []string) {
 
 func (d *Draft) patterns(ids []string) []*rule.Pattern {
 	return slices.DeleteFunc(slices.Clone(d.Set.Rules().Patterns), func(p *rule.Pattern) bool { return !slices.Contains(ids, p.ID) })
+}
+
+// relaysRefused reports whether a refusal's reason, or its error, could hold what the model has not yet seen.
+func relaysRefused(p *rule.Pattern) bool {
+	const incoming, content = event.SessionStart | event.Input | event.ToolResult, event.FieldText | event.FieldError | event.FieldAttrs
+	return p.Then.Action.AtLeast(schemas.Ask) && expr.KindsOf(p.Triggers)&incoming != 0 && p.Reads.Fields&content != 0
 }
 
 func memory(p *rule.Pattern) time.Duration {
