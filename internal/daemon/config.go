@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -105,25 +104,6 @@ func (d *Daemon) configure(ctx context.Context) error {
 	d.Metrics.ReloadOK.Set(1)
 	d.announce(d.configs.compiled.Load())
 	return nil
-}
-
-func (d *Daemon) announce(set *patterns.Set) {
-	var names []string
-	for _, source := range set.Sources() {
-		names = append(names, source.Name)
-	}
-	var ids []string
-	for _, pattern := range set.Patterns() {
-		ids = append(ids, pattern.ID)
-	}
-	d.Log.Info("patterns loaded", "sources", strings.Join(names, ","), "patterns", len(ids), "hash", set.Hash(),
-		"observe", d.Flags.Observe, "ids", strings.Join(ids, ","))
-	if len(ids) == 0 {
-		d.Log.Warn("no pattern is loaded, so everything is allowed")
-	}
-	if warnings := len(set.Warnings()); warnings > 0 {
-		d.Log.Info("'cepd lint' has warnings about these patterns", "warnings", warnings)
-	}
 }
 
 // record appends the configuration unless it is in force. Nil files are those last accepted.

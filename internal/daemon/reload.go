@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cepd/cepd/patterns"
@@ -157,4 +159,35 @@ func emptied(before, after []patterns.Source) error {
 		}
 	}
 	return nil
+}
+
+// maxNamed is the most patterns that the log names one by one.
+const maxNamed = 12
+
+func (d *Daemon) announce(set *patterns.Set) {
+	var sources, ids []string
+	for _, source := range set.Sources() {
+		sources = append(sources, source.Name)
+	}
+	families := map[string]int{}
+	for _, pattern := range set.Patterns() {
+		family, _, _ := strings.Cut(pattern.ID, ".")
+		ids, families[family] = append(ids, pattern.ID), families[family]+1
+	}
+	named := strings.Join(ids, " ")
+	if len(ids) > maxNamed {
+		d.Log.Debug("every pattern", "ids", named)
+		var counted []string
+		for _, family := range slices.Sorted(maps.Keys(families)) {
+			counted = append(counted, fmt.Sprintf("%s(%d)", family, families[family]))
+		}
+		named = strings.Join(counted, " ")
+	}
+	d.Log.Info("patterns loaded", "sources", strings.Join(sources, ","), "patterns", len(ids), "ids", named, "hash", set.Hash(), "observe", d.Flags.Observe)
+	if len(ids) == 0 {
+		d.Log.Warn("no pattern is loaded, so everything is allowed")
+	}
+	if warnings := len(set.Warnings()); warnings > 0 {
+		d.Log.Info("'cepd lint' has warnings about these patterns", "warnings", warnings)
+	}
 }

@@ -108,7 +108,7 @@ func (d *Daemon) AwaitMetric(prefix string, least float64) {
 // Request returns the status and the body of an answer. Headers come as names and values in turn.
 func Request(t testing.TB, method, url, body string, headers ...string) (int, string) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
 	Must(t, err)
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
