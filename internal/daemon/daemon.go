@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -82,7 +83,9 @@ func Open(ctx context.Context, flags Flags, log *slog.Logger) (_ *Daemon, err er
 	if err := d.archive.Init(); err != nil {
 		return nil, err
 	}
-	if d.Bus, err = bus.Open(flags.Bus, flags.Data, log); err != nil {
+	if d.Bus, err = bus.Open(flags.Bus, flags.Data, log); errors.Is(err, nats.ErrNoServers) {
+		return nil, fmt.Errorf("%w: start that server or, for the embedded one, leave out --nats and unset CEPD_NATS", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := d.listen(ctx); err != nil {
@@ -177,7 +180,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	archive.Go(func() { d.archive.Run(archiving) })
 	judging, stopLanes := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopLanes()
-	lanes.Go(func() { d.keeper.Run(judging, laneGrace) })
+	lanes.Go(func() { d.keeper.Run(judging, d.grace) })
 	watchers.Go(func() { d.watchNATS(ctx) })
 	watchers.Go(func() { d.watchFiles(ctx) })
 	watchers.Go(func() { d.followConfigs(ctx) })
@@ -211,6 +214,14 @@ func (d *Daemon) Run(ctx context.Context) error {
 	archive.Wait()
 	d.Log.Info("stopped")
 	return err
+}
+
+// grace is none without NATS, as nothing can be handed over.
+func (d *Daemon) grace() time.Duration {
+	if !d.Bus.Conn.IsConnected() {
+		return 0
+	}
+	return laneGrace
 }
 
 // Close gives up the ports and the data folder.

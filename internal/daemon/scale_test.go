@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/internal/daemon"
@@ -171,7 +170,7 @@ func TestAManagedPatternIsWarmedAndAnnouncedOnEveryDaemon(t *testing.T) {
 	for range 2 {
 		d, err := daemontest.Open(t, "--nats", server.URL, "--patterns", file)
 		must(t, err)
-		d.Manage(func(context.Context) ([]patterns.Source, error) { return *managed.Load(), nil })
+		d.Manage(func(context.Context, []patterns.Source) ([]patterns.Source, error) { return *managed.Load(), nil })
 		d.OnConfig(func(c daemon.InForce) { told.Store(d.ID, c.Operator) })
 		d.RunOnOne("test", func(ctx context.Context) {
 			jobs.Add(1)
@@ -187,7 +186,7 @@ func TestAManagedPatternIsWarmedAndAnnouncedOnEveryDaemon(t *testing.T) {
 
 	text := "id: refunds\nwithin: 1h\nwindow: {when: 'event.tool == \"refund\"', having: count > 2}\nthen: {action: deny}\n"
 	managed.Store(&[]patterns.Source{{Name: "managed", Files: []patterns.File{{Path: "m.yaml", Text: text}}}})
-	_, err := d.Reconfigure(t.Context(), daemon.Change{Operator: "op", Warm: time.Hour})
+	_, err := d.Reconfigure(t.Context(), daemon.Change{Operator: "op"})
 	must(t, err)
 	wantVerdict(t, d.URL(), call("s", "refund"), schemas.Deny)
 	for _, d := range daemons {

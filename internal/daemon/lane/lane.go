@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,8 @@ const (
 	maxLag = 5 * time.Second
 	// How long a lane goes on judging what was in the log when it was told to leave.
 	drainTime = 3 * time.Second
+	// Between so many records, the lane looks at its lease and sends what has gathered.
+	recordsAtOnce = 128
 )
 
 // Runner runs a lane for as long as its lease lasts.
@@ -58,6 +61,7 @@ type run struct {
 	drained  bool   // no record is known to wait
 	problems problems
 
+	records   [recordsAtOnce]engine.Record
 	output    output
 	timers    timers
 	snapshots snapshots
@@ -175,32 +179,14 @@ func (l *run) judge(ctx context.Context, reader *tail.Reader) error {
 	return nil
 }
 
-// lastToJudge is where the lane may stop, so that a clean stop leaves nothing
-// unjudged that was acknowledged before it.
-func (l *run) lastToJudge(ctx context.Context) uint64 {
-	ctx, cancel := context.WithTimeout(ctx, retry.Request)
-	defer cancel()
-	state, err := l.Store.Bounds(ctx, l.cursor.Log, 0)
-	if err != nil {
-		return 0
-	}
-	if waiting, err := l.Store.HasAfter(ctx, l.Lane, l.cursor.Through); err != nil || !waiting {
-		return 0
-	}
-	return state.LastSeq
-}
-
 func (l *run) judgeBatch(ctx context.Context, batch tail.Batch) error {
-	for i := range batch.Messages {
-		msg := &batch.Messages[i]
+	for messages := range slices.Chunk(batch.Messages, recordsAtOnce) {
 		// A daemon that was paused must not answer in its successor's place.
-		if i%64 == 0 && !l.awaitLease(ctx) {
+		if !l.awaitLease(ctx) {
 			return context.Cause(ctx)
 		}
-		l.step(store.Record(msg))
-		l.snapshots.records++
-		l.snapshots.bytes += int64(len(msg.Data))
-		if i%256 == 255 {
+		l.step(messages)
+		if len(messages) == recordsAtOnce {
 			l.output.handOver(l.progress())
 		}
 	}
@@ -213,11 +199,19 @@ func (l *run) judgeBatch(ctx context.Context, batch tail.Batch) error {
 	return context.Cause(ctx)
 }
 
-func (l *run) step(record engine.Record) {
-	effects := l.engine.Step(record)
-	l.cursor.Through, l.cursor.Position, l.cursor.Time = record.Position, record.Position, record.Time
-	if record.Position > l.sent.Through && !l.output.spoiled {
-		l.emit(record, effects)
+func (l *run) step(messages []tail.Message) {
+	records := l.records[:len(messages)]
+	for i := range messages {
+		records[i] = store.Record(&messages[i])
+		l.snapshots.bytes += int64(len(messages[i].Data))
+	}
+	l.snapshots.records += len(records)
+	for i, effects := range l.engine.Steps(records) {
+		record := &records[i]
+		l.cursor.Through, l.cursor.Position, l.cursor.Time = record.Position, record.Position, record.Time
+		if record.Position > l.sent.Through && !l.output.spoiled {
+			l.emit(*record, effects)
+		}
 	}
 }
 
@@ -253,33 +247,5 @@ func (l *run) call(ctx context.Context, f func()) bool {
 		return true
 	case <-ctx.Done():
 		return false
-	}
-}
-
-// finish sends what is left and takes a snapshot, so that the next owner has nothing to replay.
-func (l *run) finish(ctx context.Context) error {
-	for asked := false; ; {
-		if l.snapshots.idle() {
-			if asked || l.snapshots.newest == l.cursor.Through {
-				if !l.output.busy && l.output.empty(l.progress()) {
-					return nil
-				}
-			} else {
-				asked = true
-				l.beginSnapshot()
-			}
-		}
-		l.output.due = true
-		l.output.handOver(l.progress())
-		select {
-		case <-l.output.committed:
-			l.output.busy = false
-		case <-when(l.snapshots.taking != nil, always):
-			l.advanceSnapshot(ctx)
-		case call := <-l.calls:
-			call()
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
 	}
 }

@@ -117,7 +117,7 @@ func (l *run) load(ctx context.Context, slot snapshot.Slot, options engine.Optio
 	request, cancel := context.WithTimeout(ctx, retry.Request)
 	defer cancel()
 	if _, err := l.Store.Bounds(request, slot.Cursor.Log, 0); err != nil {
-		return nil, fmt.Errorf("%v", err) //nolint:errorlint // no fault of the snapshot's
+		return nil, errors.New(err.Error()) // no fault of the snapshot's, so it must not be dropped
 	}
 	if holds, err := l.Store.Holds(request, slot.Cursor); err != nil {
 		return nil, err

@@ -109,15 +109,15 @@ func (k *Keeper) Members() []string {
 	return nil
 }
 
-// Run keeps the leases until ctx ends. It then gives the tasks until grace has
-// passed to finish, and releases them.
-func (k *Keeper) Run(ctx context.Context, grace time.Duration) {
+// Run keeps the leases until ctx ends. It then gives the tasks as long as grace
+// says to finish, and releases them.
+func (k *Keeper) Run(ctx context.Context, grace func() time.Duration) {
 	k.init()
 	working, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	defer context.AfterFunc(ctx, func() {
 		k.nudge()
-		time.AfterFunc(grace, abort)
+		time.AfterFunc(grace(), abort)
 	})()
 	rounds := time.NewTicker(k.TTL / roundsPerTTL)
 	defer rounds.Stop()
