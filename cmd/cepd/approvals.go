@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -64,13 +62,7 @@ func (c *approvalsShow) Run(ctx context.Context, parent *approvalsCommand) error
 	if a.Masked {
 		say("A secret in it is masked: --reveal shows it.")
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(a.Event)
-	fmt.Println(safeLines(text.String()))
-	return err
+	return printJSON(a.Event, "  ")
 }
 
 type approvalsAnswer struct {

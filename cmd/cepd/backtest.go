@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"time"
@@ -45,7 +44,7 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 		return explainUnfit(err, c.File)
 	}
 	if c.Format == "json" {
-		return json.NewEncoder(os.Stdout).Encode(report)
+		return printJSON(report, "")
 	}
 	return report.Print(os.Stdout)
 }
@@ -54,6 +53,9 @@ func (c *backtestCommand) askDaemon(ctx context.Context) (report backtest.Report
 	request := operator.Backtest{Since: c.Since, Until: c.Until, Agent: c.Agent, Examples: c.Examples, Proposal: c.Proposal}
 	if c.File == "" && c.Proposal == 0 && len(c.Patterns) == 0 {
 		return report, errors.New("name a candidate: a file, --proposal N, or --patterns SRC")
+	}
+	if c.Daemon.Token == "" {
+		return report, errors.New("give an operator's token (cepd creds operator NAME) to compare with the set in force, or name a set with --baseline")
 	}
 	if c.File != "" {
 		if request.YAML, err = readDraft(c.File); err != nil {

@@ -29,7 +29,7 @@ const briefCharacters = 60
 func printList[T any](f listFormat, items []T, none string, columns []string, row func(T) []any) error {
 	if f.Format == table.JSON {
 		for _, item := range items {
-			if err := json.NewEncoder(os.Stdout).Encode(item); err != nil {
+			if err := printJSON(item, ""); err != nil {
 				return err
 			}
 		}
@@ -54,6 +54,18 @@ func printList[T any](f listFormat, items []T, none string, columns []string, ro
 		}
 	}
 	return out.Flush()
+}
+
+func printJSON(value any, indent string) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := fmt.Print(table.SafeJSON(text.String()))
+	return err
 }
 
 // brief is a cell that a table for people shortens.

@@ -12,12 +12,12 @@ import (
 func TestAnApprovalCoversOneActionOnce(t *testing.T) {
 	t.Parallel()
 	c := start(t, cepdtest.Options{Patterns: guard})
-	args := object{"note": "\x1b[2Jhello", "key": awsKey}
+	args := object{"note": "\x1b[2Jhello\u202e\U000e0041", "key": awsKey, "amount": json.Number("9007199254740993")}
 	ask := c.want(schemas.Ask, "s", "pay", "id", "p1", "args", args)
 	c.Restart()
 
 	listed := c.run(0, "approvals") + c.run(0, "approvals", "show", ask.ID[:6])
-	contains(t, listed, ask.ID[:12], "hello", "--reveal")
+	contains(t, listed, ask.ID[:12], `hello\u202e\udb40\udc41`, "9007199254740993", "--reveal")
 	lacks(t, listed, "\x1b", awsKey)
 	contains(t, c.run(0, "approvals", "show", ask.ID, "--reveal"), awsKey)
 

@@ -1,7 +1,6 @@
 package operator_test
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -70,7 +69,7 @@ func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 	receiver.await(`"pattern":"pay"`)
 	a.await("the message is noted as sent", "/v1/alerts", `"last_sent"`)
 	sender, survivor := a, b
-	if strings.Contains(b.Log(), "job.alerts-json") {
+	if strings.Contains(b.Log(), "sending alerts") {
 		sender, survivor = b, a
 	}
 	sender.Stop()
@@ -80,6 +79,7 @@ func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 	if all := receiver.await(`"pattern":"pay-after-leak"`); strings.Count(all, `"pattern":"x"`) != 1 {
 		t.Errorf("the first match was not sent once:\n%s", all)
 	}
+	contains(t, survivor.Log(), "sending alerts")
 	if edits := survivor.ledger("files"); len(edits) != 2 {
 		t.Errorf("the edits: %+v", edits)
 	}
@@ -91,5 +91,3 @@ func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 	survivor.await("the daemon warns", "/v1/status", "entry 8 was altered")
 	contains(t, survivor.run(0, "autonomy"), "Level 1")
 }
-
-func docsFile(name string) string { return filepath.Join(cepdtest.Root(), "docs", name) }

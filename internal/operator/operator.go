@@ -86,7 +86,10 @@ func (s *Server) startAlerts(ctx context.Context, file string) error {
 		// This fixes where a new webhook begins, before anything is judged. A failure is met again in Run.
 		_, _ = sender.Status(ctx)
 		s.senders = append(s.senders, sender)
-		s.daemon.RunOnOne("alerts-"+webhook.Name, sender.Run)
+		s.daemon.RunOnOne("alerts-"+webhook.Name, func(ctx context.Context) {
+			s.daemon.Log.Info("sending alerts", "webhook", webhook.Name, "format", webhook.Format, "severity", webhook.Severity)
+			sender.Run(ctx)
+		})
 	}
 	return err
 }

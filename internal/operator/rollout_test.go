@@ -130,6 +130,7 @@ func TestAutonomy(t *testing.T) {
 		t.Errorf("the approver would read %q", ask.Reason)
 	}
 
+	lacks(t, agent.call(422, "POST /v1/proposals", object{"yaml": "macros: {is_call: '1'}"}), "leak")
 	other := c.as(c.AgentToken("other"))
 	contains(t, other.get("/v1/proposals"), `"proposals":[]`)
 	other.call(404, "GET /v1/proposals/1", nil)

@@ -66,6 +66,11 @@ func (d *Desk) Review(s *State, author creds.Identity, text string) (*Draft, err
 	if err != nil {
 		return nil, err
 	}
+	for i, diagnostic := range draft.Diagnostics {
+		if author.Kind != creds.Operator && diagnostic.File != DraftFile {
+			draft.Diagnostics[i].Text = "" // breaking a macro must not be a way to read the files
+		}
+	}
 	if draft.Test(); !draft.OK {
 		return nil, &Unfit{draft.Review}
 	}
