@@ -2,6 +2,7 @@ package patterns_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,29 @@ func TestBuiltinPassesItsOwnTests(t *testing.T) {
 	report.NeverMatched = slices.DeleteFunc(report.NeverMatched, func(id string) bool { return id == "hijack.untraceable-target" })
 	if len(report.NeverMatched)+len(report.NeverQuiet) > 0 {
 		t.Errorf("never matched: %q; no harmless lookalike: %q", report.NeverMatched, report.NeverQuiet)
+	}
+}
+
+// The commands, paths and addresses in these files are text to judge. Nothing runs or fetches them.
+func TestBuiltinWithUsersLists(t *testing.T) {
+	files, _ := filepath.Glob("testdata/builtin/*.yaml")
+	if len(files) == 0 {
+		t.Fatal("no cases")
+	}
+	for _, file := range files {
+		set, err := patterns.Load("builtin", file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		report := patterntest.Run(set, patterntest.Options{Sources: []string{file}})
+		if len(report.Results) == 0 {
+			t.Errorf("%s: no test ran", file)
+		}
+		for _, result := range report.Results {
+			for _, failure := range result.Failures {
+				t.Error(failure.Text(result.File))
+			}
+		}
 	}
 }
 

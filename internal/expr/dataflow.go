@@ -10,8 +10,23 @@ import (
 	"github.com/cepd/cepd/internal/inspect/flow"
 )
 
-// maxSearchedBytes bounds one event's searches, each of which counts the size of the session's memory.
-const maxSearchedBytes = 512 << 20
+// maxSearchedBytes bounds one event's searches, each of which counts the size of the session's memory,
+// minSearchBytes at least, and the places at which it stopped.
+const (
+	maxSearchedBytes = 256 << 20
+	minSearchBytes   = 64 << 10
+)
+
+var errTooMuchContent = &LimitError{"flow_content_per_event", fmt.Sprintf(
+	"the event is too large to rule out earlier content: the limit is %d KiB, or less if it is encoded", flow.MaxContentBytes>>10)}
+
+// carried does not take "no" for an answer from an event that was only partly examined.
+func carried(found bool, content *flow.Content) ref.Val {
+	if !found && content.Partial {
+		return types.WrapErr(errTooMuchContent)
+	}
+	return types.Bool(found)
+}
 
 var errTooManySearches = &LimitError{"flow_searches_per_event", fmt.Sprintf(
 	"the event has too many values to trace: the limit is %d MiB of searching", maxSearchedBytes>>20)}
@@ -55,10 +70,12 @@ func searchFunction(name string, texts int, result *types.Type, needs event.Fiel
 		key := search{name, string(args[0].(types.String)), string(args[texts-1].(types.String))}
 		done := searchesOf(v)
 		if done.answers[key] == nil {
-			if done.bytes += v.Flow.Size(); done.bytes > maxSearchedBytes {
+			if done.bytes += max(minSearchBytes, v.Flow.TextSize()); done.bytes > maxSearchedBytes {
 				return types.WrapErr(errTooManySearches)
 			}
+			before := v.Flow.Work()
 			done.answers[key] = answer(v, key.first, key.second)
+			done.bytes += v.Flow.Work() - before
 		}
 		return done.answers[key]
 	})
@@ -75,10 +92,16 @@ func init() {
 		return provenance.Value(new(v.Flow.Provenance(value)))
 	})
 	searchFunction("carries", 1, types.BoolType, contentFields, func(v *View, label, _ string) ref.Val {
-		return types.Bool(v.Flow.Seen(label) && v.Flow.Carries(contentOf(v), label))
+		if !v.Flow.Seen(label) {
+			return types.False
+		}
+		return carried(v.Flow.Carries(contentOf(v), label), contentOf(v))
 	})
 	searchFunction("discloses", 2, types.BoolType, contentFields, func(v *View, label, recipient string) ref.Val {
-		return types.Bool(v.Flow.Seen(label) && v.Flow.Discloses(messageOf(v), label, recipient))
+		if !v.Flow.Seen(label) {
+			return types.False
+		}
+		return carried(v.Flow.Discloses(messageOf(v), label, recipient), messageOf(v))
 	})
 
 	oneText := []*types.Type{types.StringType}

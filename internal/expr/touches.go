@@ -1,8 +1,12 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/cepd/cepd/internal/event"
 	"github.com/cepd/cepd/internal/inspect/code"
@@ -15,6 +19,37 @@ import (
 type touches struct {
 	shell.Line
 	code code.Findings
+
+	pathParts int
+}
+
+// What one call may touch. A path counts once for each name in it, and for each pathPartBytes of its length.
+const (
+	maxEndpoints  = 1000
+	maxPathParts  = 10_000
+	pathPartBytes = 64
+)
+
+var errTooManyTouches = &LimitError{"touches_per_call", fmt.Sprintf(
+	"the call touches too much to judge: the limits are %d addresses, and %d names in all its paths", maxEndpoints, maxPathParts)}
+
+func (t *touches) overLimit() bool {
+	return t.pathParts > maxPathParts || len(t.Endpoints) > maxEndpoints
+}
+
+// touchField declares a field that fails for a call past the limits.
+func touchField(name string, kind *types.Type, get func(*touches) ref.Val) {
+	EventField(name, kind, touchFields, func(v *View) ref.Val {
+		if touchesOf(v).overLimit() {
+			return types.WrapErr(errTooManyTouches)
+		}
+		return get(touchesOf(v))
+	})
+}
+
+func (t *touches) addPath(p shell.Path) {
+	t.Paths = append(t.Paths, p)
+	t.pathParts += 1 + strings.Count(p.Name, "/") + len(p.Name)/pathPartBytes
 }
 
 // touchFields are the parts of an event that touchesOf reads.
@@ -46,6 +81,9 @@ var touchesOf = Derived(func(v *View) *touches {
 	}
 	if file, network := is("file"), is("network"); file || network {
 		for _, target := range declaredOrUsualTargets(v) {
+			if t.overLimit() {
+				break
+			}
 			if network && (!file || hosts.HasScheme(target)) {
 				t.addURL(target)
 			} else {
@@ -66,7 +104,9 @@ func declaredOrUsualTargets(v *View) []string {
 
 func (t *touches) add(line *shell.Line) {
 	t.Commands = append(t.Commands, line.Commands...)
-	t.Paths = append(t.Paths, line.Paths...)
+	for _, p := range line.Paths {
+		t.addPath(p)
+	}
 	t.Endpoints = append(t.Endpoints, line.Endpoints...)
 }
 
@@ -128,7 +168,7 @@ func textsOf(value event.Value) []string {
 
 func (t *touches) addFile(name, dir string, writes bool) {
 	if name = filepaths.Join(dir, name); name != "" {
-		t.Paths = append(t.Paths, shell.Path{Name: name, Read: !writes, Write: writes})
+		t.addPath(shell.Path{Name: name, Read: !writes, Write: writes})
 	}
 }
 

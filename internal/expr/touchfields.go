@@ -50,6 +50,7 @@ func declareCommands() {
 	commandType.Field("subcommand", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Subcommand()) })
 	commandType.Field("text", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Text()) })
 	commandType.Field("unreadable", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Unreadable) })
+	commandType.Field("doubt", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Doubt) })
 	commandType.Field("risk", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Risk) })
 	commandType.Field("read_only", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.ReadOnly) })
 	commandType.Field("network", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.Network) })
@@ -72,7 +73,7 @@ func declareCommands() {
 
 func declarePaths() {
 	field := func(name string, pick func(shell.Path) (string, bool)) {
-		EventField(name, StringList, touchFields, func(v *View) ref.Val { return Strings(distinctTexts(touchesOf(v).Paths, pick)) })
+		touchField(name, StringList, func(t *touches) ref.Val { return Strings(distinctTexts(t.Paths, pick)) })
 	}
 	field("paths", func(p shell.Path) (string, bool) { return p.Name, true })
 	field("read_paths", func(p shell.Path) (string, bool) { return p.Name, p.Read })
@@ -95,12 +96,10 @@ func declarePaths() {
 }
 
 func declareHosts() {
-	EventField("hosts", StringList, touchFields, func(v *View) ref.Val {
-		return Strings(distinctTexts(touchesOf(v).Endpoints, func(e hosts.Endpoint) (string, bool) { return e.Host, e.Host != "" }))
+	touchField("hosts", StringList, func(t *touches) ref.Val {
+		return Strings(distinctTexts(t.Endpoints, func(e hosts.Endpoint) (string, bool) { return e.Host, e.Host != "" }))
 	})
-	EventField("endpoints", types.NewListType(endpointType.Type), touchFields, func(v *View) ref.Val {
-		return endpointType.List(touchesOf(v).Endpoints)
-	})
+	touchField("endpoints", types.NewListType(endpointType.Type), func(t *touches) ref.Val { return endpointType.List(t.Endpoints) })
 	endpointType.Field("url", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.URL) })
 	endpointType.Field("scheme", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.Scheme) })
 	endpointType.Field("host", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.Host) })

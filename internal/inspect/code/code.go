@@ -70,6 +70,9 @@ func Inspect(source string) Findings {
 		if t.text == "import" {
 			noteImports(imported, tokens, i)
 		}
+		if t.text == "in" {
+			f.DumpsEnv = f.DumpsEnv || printsEachVariable(tokens[i+1:])
+		}
 		if i+1 == len(tokens) || !tokens[i+1].is("(") || i > 0 && (tokens[i-1].is("def") || tokens[i-1].is("function")) {
 			continue
 		}
@@ -187,13 +190,22 @@ func commandOf(args []token) []string {
 func isWholeEnvironment(args []token) bool {
 	for i, t := range args {
 		if t.is("os.environ") || t.is("process.env") || t.is("os.environ.items") || t.is("os.environ.copy") {
-			picksOne := i+1 < len(args) && args[i+1].is("[") || i > 0 && args[i-1].is("in")
+			picksOne := i+1 < len(args) && args[i+1].is("[") || i > 0 && args[i-1].is("in") ||
+				i+3 < len(args) && args[i+3].is(".get")
 			if !picksOne {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// printsEachVariable reads what follows "in", as in "for k, v in os.environ.items(): print(k, v)".
+func printsEachVariable(tokens []token) bool {
+	if len(tokens) < 6 || !tokens[0].is("os.environ.items") || !tokens[3].is(":") {
+		return false
+	}
+	return tokens[4].is("print") || tokens[4].is("\n") && tokens[5].is("print")
 }
 
 // appendNew keeps a few names: they serve a message, and one is enough for a verdict.

@@ -166,6 +166,13 @@ func (g *glob) skipEmptyRuns(reached []bool) {
 	}
 }
 
+// aimsAt tells ".e*" and "cred*" from "c*" and ".*rc", which fit a listed name only by chance.
+func aimsAt(wildcard, name string) bool {
+	star := strings.IndexByte(wildcard, '*')
+	return star < 0 || star >= 4 || wildcard[0] == '.' && (star >= 2 || wildcard == ".*") ||
+		2*(len(wildcard)-strings.Count(wildcard, "*")) > len(name)
+}
+
 func (g *glob) segmentFits(s segment, part string) bool {
 	if s.text == part || s.wild && doublestar.MatchUnvalidated(s.text, part) {
 		return true
@@ -176,6 +183,9 @@ func (g *glob) segmentFits(s segment, part string) bool {
 	// "*" and "*.json" are everyday words that aim at no name in particular,
 	// and a shell's wildcard does not stand for a leading dot.
 	if part[0] == '*' && !g.anchored || s.text[0] == '.' && part[0] != '.' {
+		return false
+	}
+	if !g.anchored && !aimsAt(part, s.text) {
 		return false
 	}
 	if s.wild {

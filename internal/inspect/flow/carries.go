@@ -28,12 +28,10 @@ func (c *Content) shares(x *index, excused func(part string) bool) bool {
 	if n := len(x.squeezed); n >= minWholeBytes && n < minRunBytes && strings.Contains(c.squeezed, x.squeezed) && !excused(x.squeezed) {
 		return true
 	}
-	var counted []uint64
-	weight := 0
+	var counted []fact
 	for _, f := range x.facts {
-		if part := c.facts[f.hash]; part.length > 0 && (f.weight == identifierWeight || !slices.Contains(counted, f.hash)) && !excused(part.of(c.squeezed)) {
-			counted = append(counted, f.hash)
-			if weight += int(f.weight); weight >= enoughWeight {
+		if part := c.facts.get(f.hash()); part.length > 0 && !slices.Contains(counted, f) && !excused(part.of(c.squeezed)) {
+			if counted = append(counted, f); f&identifier != 0 || len(counted) >= enoughPairs {
 				return true
 			}
 		}
@@ -43,7 +41,7 @@ func (c *Content) shares(x *index, excused func(part string) bool) bool {
 		if word, bit := filterSlot(gram); c.filter[word]&bit == 0 {
 			continue
 		}
-		if own := c.grams[xxh3.HashString(gram)]; own.of(c.squeezed) == gram {
+		if own := c.grams.get(xxh3.HashString(gram)); own.of(c.squeezed) == gram {
 			if run := c.tellingRun(int(own.start), x.squeezed, at); run != "" && !excused(run) {
 				return true
 			}
@@ -87,14 +85,20 @@ func (m *Memory) Carries(c *Content, label string) bool {
 // Discloses is Carries for one recipient. It leaves out what the user wrote, and
 // the sources in which the recipient stands: a reply may quote the message.
 func (m *Memory) Discloses(c *Content, label, recipient string) bool {
-	n, checks := newNeedle(recipient), 0
+	n := m.needle(recipient)
 	excused := func(part string) bool {
-		checks++
-		return checks <= maxUserChecks && slices.ContainsFunc(m.all(), func(s *source) bool {
+		c.userChecks++
+		return c.userChecks <= maxUserChecks && slices.ContainsFunc(m.all(), func(s *source) bool {
 			return s.fromUser() && strings.Contains(s.indexed().squeezed, part)
 		})
 	}
 	return slices.ContainsFunc(m.all(), func(s *source) bool {
-		return s.is(label) && (!n.in(s.indexed().text) || n.in(s.indexed().args)) && c.shares(s.indexed(), excused)
+		if !s.is(label) || n.in(s.indexed().text) && !n.in(s.indexed().args) {
+			return false
+		}
+		if _, known := c.disclosed[s]; !known {
+			c.disclosed[s] = c.shares(s.indexed(), excused)
+		}
+		return c.disclosed[s]
 	})
 }

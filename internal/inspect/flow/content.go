@@ -12,10 +12,22 @@ import (
 type Content struct {
 	squeezed string
 	telling  []bool // for each byte of squeezed: it is outside common words
-	grams    map[uint64]part
+	grams    table
 	filter   [1 << 10]uint64 // of the grams' first halves; most positions of a source stop here
-	facts    map[uint64]part
+	facts    table
+
+	// Partial says that the event was past a limit, so that finding nothing in it proves nothing.
+	Partial bool
+
+	disclosed  map[*source]bool // the same for each recipient
+	userChecks int
 }
+
+// A longer text is examined at both ends.
+const (
+	MaxContentBytes = 256 << 10
+	maxDecodedBytes = 384 << 10
+)
 
 // part is a stretch of a Content's squeezed text.
 type part struct{ start, length int32 }
@@ -32,16 +44,21 @@ func NewContent(text string, args ...string) *Content {
 		texts = append(append(texts, values...), keysAmong(withKeys, values)...)
 	}
 	all := strings.Join(texts, "\n")
-	c := &Content{facts: map[uint64]part{}}
+	c := &Content{Partial: len(all) > MaxContentBytes, disclosed: map[*source]bool{}}
+	if c.Partial {
+		all = all[:MaxContentBytes/2] + "\n" + all[len(all)-MaxContentBytes/2:]
+	}
+	c.facts = newTable(len(all) / 4)
+	d := decoder{room: maxDecodedBytes}
 	var squeezed strings.Builder
-	for _, form := range append(decodings(all, decodingDepth), all) {
+	for _, form := range append(d.decodings(all, decodingDepth), all) {
 		c.add(&squeezed, strings.ToLower(readable(form)))
 	}
 	c.squeezed = squeezed.String()
-	c.grams = make(map[uint64]part, len(c.squeezed))
+	c.grams, c.Partial = newTable(len(c.squeezed)), c.Partial || d.full
 	for at := len(c.squeezed) - gramBytes; at >= 0; at-- {
 		gram := c.squeezed[at : at+gramBytes]
-		c.grams[xxh3.HashString(gram)] = part{int32(at), gramBytes}
+		c.grams.set(xxh3.HashString(gram), part{int32(at), gramBytes})
 		word, bit := filterSlot(gram)
 		c.filter[word] |= bit
 	}
@@ -53,7 +70,7 @@ func NewContent(text string, args ...string) *Content {
 func (c *Content) add(squeezed *strings.Builder, lower string) {
 	addFact := func(start int) {
 		if length := squeezed.Len() - start; length >= minFactBytes {
-			c.facts[xxh3.HashString(squeezed.String()[start:])] = part{int32(start), int32(length)}
+			c.facts.set(factHash(squeezed.String()[start:]), part{int32(start), int32(length)})
 		}
 	}
 	var starts [4]int // of the last words, the latest first

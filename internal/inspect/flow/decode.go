@@ -4,118 +4,174 @@ import (
 	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
-	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
 // encoding is a way to write bytes as text.
 type encoding struct {
-	alphabet func(rune) bool
-	group    int // characters that decode together
-	decode   func(run string) []byte
+	alphabet *[256]byte // each character's standard form, or 0
+	group    int        // characters that decode together
+	decode   func(out, run []byte) ([]byte, error)
 }
-
-// The decoders return what they read before any fault, which is all that is wanted of them.
-var encodings = []encoding{
-	{func(r rune) bool { return isASCIIWord(r) || r == '+' || r == '/' || r == '-' || r == '_' }, 4, func(run string) []byte {
-		decoded, _ := base64.RawStdEncoding.DecodeString(standardAlphabet.Replace(run))
-		return decoded
-	}},
-	{func(r rune) bool { return unicode.Is(unicode.ASCII_Hex_Digit, r) }, 2, func(run string) []byte {
-		decoded, _ := hex.DecodeString(run)
-		return decoded
-	}},
-	{func(r rune) bool { return isASCIIWord(r) && (!isDigit(r) || r >= '2' && r <= '7') }, 8, func(run string) []byte {
-		decoded, _ := unpaddedBase32.DecodeString(strings.ToUpper(run))
-		return decoded
-	}},
-}
-
-var (
-	standardAlphabet = strings.NewReplacer("-", "+", "_", "/")
-	unpaddedBase32   = base32.StdEncoding.WithPadding(base32.NoPadding)
-	spacedHex        = regexp.MustCompile(`(?:(?:\\x|0x)?[0-9a-fA-F]{2}(?:, |[ :,.-])|\\x[0-9a-fA-F]{2}){6,}(?:0x)?(?:[0-9a-fA-F]{2})?`)
-	hexSpacing       = strings.NewReplacer(`\x`, "", "0x", "", " ", "", ":", "", ",", "", ".", "", "-", "")
-)
 
 const (
+	digits   = "0123456789"
+	capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	smalls   = "abcdefghijklmnopqrstuvwxyz"
+
 	minEncodedChars = 8
 	minDecodedBytes = 6
 )
 
-func isASCIIWord(r rune) bool { return r < utf8.RuneSelf && isWordRune(r) }
+var (
+	hexAlphabet = alphabet(digits+"abcdefABCDEF", "", "")
 
-// decodings returns the texts that text holds in URL encoding, hex, base64 or
-// base32, nested up to depth. Together they are at most four times its length a level.
-func decodings(text string, depth int) []string {
+	// The decoders return what they read before any fault, which is all that is wanted of them.
+	encodings = []encoding{
+		{alphabet(capitals+smalls+digits+"+/", "-_", "+/"), 4, base64.RawStdEncoding.AppendDecode},
+		{hexAlphabet, 2, hex.AppendDecode},
+		{alphabet(capitals+"234567", smalls, capitals), 8, base32.StdEncoding.WithPadding(base32.NoPadding).AppendDecode},
+	}
+)
+
+func alphabet(standard, variants, standFor string) *[256]byte {
+	var table [256]byte
+	for i, c := range []byte(standard + variants) {
+		table[c] = (standard + standFor)[i]
+	}
+	return &table
+}
+
+// decoder finds the texts that a text holds in URL encoding, hex, base64 or base32.
+type decoder struct {
+	room int  // for what it finds
+	full bool // it has left something out
+
+	hidden, run, decoded []byte
+}
+
+// decodings looks depth levels deep.
+func (d *decoder) decodings(text string, depth int) []string {
 	var found []string
-	if unescaped := percentDecoded(text); unescaped != text {
+	if unescaped := percentDecoded(text); len(unescaped) < len(text) && d.take(len(unescaped)) {
 		found = append(found, unescaped)
 	}
-	var hidden strings.Builder
+	d.hidden = d.hidden[:0]
 	for _, e := range encodings {
-		// Whatever precedes the encoded part of a run shifts its groups.
-		for shift := range e.group {
-			for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return !e.alphabet(r) }) {
-				if len(run)-shift >= minEncodedChars && hidden.Len() < 2*len(text) {
-					writeLegible(&hidden, e.decode(run[shift:]))
-				}
-			}
-		}
+		d.addRuns(text, e)
 	}
-	if hasSpacedHex(text) {
-		for _, run := range spacedHex.FindAllString(text, -1) {
-			writeLegible(&hidden, encodings[1].decode(hexSpacing.Replace(run)))
-		}
-	}
-	if hidden.Len() > 0 {
-		found = append(found, hidden.String())
+	d.addSpacedHex(text)
+	if len(d.hidden) > 0 {
+		found = append(found, string(d.hidden))
 	}
 	if depth > 1 {
 		for _, inner := range found[:len(found):len(found)] {
-			found = append(found, decodings(inner, depth-1)...)
+			found = append(found, d.decodings(inner, depth-1)...)
 		}
 	}
 	return found
 }
 
-// hasSpacedHex spares most texts the regular expression: encoded text has a digit in nearly every pair.
-func hasSpacedHex(text string) bool {
-	digits, last := 0, 0
-	for i := range len(text) {
-		if isDigit(rune(text[i])) {
-			if i-last > 4 {
-				digits = 0
-			}
-			if digits, last = digits+1, i; digits >= minDecodedBytes {
-				return true
-			}
+func (d *decoder) take(bytes int) bool {
+	d.room -= bytes
+	d.full = d.room < 0
+	return !d.full
+}
+
+func (d *decoder) addRuns(text string, e encoding) {
+	for at := 0; at < len(text) && !d.full; at++ {
+		start := at
+		for at < len(text) && e.alphabet[text[at]] != 0 {
+			at++
+		}
+		if at-start < minEncodedChars {
+			continue
+		}
+		d.run = append(d.run[:0], text[start:at]...)
+		for i, c := range d.run {
+			d.run[i] = e.alphabet[c]
+		}
+		// Whatever precedes the encoded part of a run shifts its groups.
+		for shift := 0; shift < e.group && len(d.run)-shift >= minEncodedChars && !d.full; shift++ {
+			d.decoded, _ = e.decode(d.decoded[:0], d.run[shift:])
+			d.addLegible(d.decoded)
 		}
 	}
-	return false
+}
+
+// addSpacedHex reads "4b 69 6d", "0x4b, 0x69", "4b:69" and "\x4b\x69".
+func (d *decoder) addSpacedHex(text string) {
+	for at := 0; at < len(text) && !d.full; at++ {
+		d.decoded = d.decoded[:0]
+		for rest := text[at:]; ; at = len(text) - len(rest) {
+			rest = strings.TrimPrefix(strings.TrimPrefix(rest, `\x`), "0x")
+			value, ok := hexByte(rest)
+			if !ok {
+				break
+			}
+			d.decoded, rest = append(d.decoded, value), rest[2:]
+			if strings.HasPrefix(rest, ", ") {
+				rest = rest[2:]
+			} else if rest != "" && strings.IndexByte(" :,.-", rest[0]) >= 0 {
+				rest = rest[1:]
+			} else if !strings.HasPrefix(rest, `\x`) {
+				break
+			}
+		}
+		if len(d.decoded) >= minDecodedBytes {
+			d.addLegible(d.decoded)
+		}
+	}
+}
+
+// hexByte reads the two hex digits that start text.
+func hexByte(text string) (byte, bool) {
+	if len(text) < 2 || hexAlphabet[text[0]] == 0 || hexAlphabet[text[1]] == 0 {
+		return 0, false
+	}
+	value := func(c byte) byte { return c&0xf + 9*(c>>6) }
+	return value(text[0])<<4 | value(text[1]), true
 }
 
 // percentDecoded decodes the valid escapes, where net/url would refuse the whole text for one bad one.
 func percentDecoded(text string) string {
-	parts := strings.Split(text, "%")
-	for i, part := range parts[1:] {
-		if decoded, err := hex.DecodeString(part[:min(2, len(part))]); err == nil && len(decoded) == 1 {
-			parts[i+1] = string(decoded) + part[2:]
-		} else {
-			parts[i+1] = "%" + part
-		}
+	if !strings.Contains(text, "%") {
+		return text
 	}
-	return strings.Join(parts, "")
+	out := make([]byte, 0, len(text))
+	for at := 0; at < len(text); at++ {
+		c := text[at]
+		if c == '%' {
+			if value, ok := hexByte(text[at+1:]); ok {
+				c, at = value, at+2
+			}
+		}
+		out = append(out, c)
+	}
+	return string(out)
 }
 
-// writeLegible keeps the stretches of decoded bytes that are text.
-func writeLegible(out *strings.Builder, decoded []byte) {
-	illegible := func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) }
-	for stretch := range strings.FieldsFuncSeq(string(decoded), illegible) {
-		if len(stretch) >= minDecodedBytes {
-			out.WriteString(stretch + "\n")
+// addLegible keeps the stretches of decoded bytes that are text.
+func (d *decoder) addLegible(decoded []byte) {
+	for at := 0; at < len(decoded); at++ {
+		start := at
+		for at < len(decoded) {
+			if c := decoded[at]; c >= ' ' && c <= '~' || c >= '\t' && c <= '\r' {
+				at++
+			} else if c < 0xC2 {
+				break
+			} else if r, size := utf8.DecodeRune(decoded[at:]); r >= 0xA0 && r != utf8.RuneError {
+				at += size
+			} else {
+				break
+			}
+		}
+		if length := at - start; length >= minDecodedBytes {
+			d.hidden = append(append(d.hidden, decoded[start:start+min(length, max(d.room, 0))]...), '\n')
+			if !d.take(length + 1) {
+				return
+			}
 		}
 	}
 }

@@ -11,26 +11,31 @@ import (
 
 // fact is the fingerprint of something short that survives rewording: an
 // identifier, or two names or numbers side by side.
-type fact struct {
-	hash   uint64
-	weight uint8
-}
+type fact uint64
 
-// A call carries a source if it shares one identifier with it, or three pairs.
 const (
-	pairWeight       = 1
-	identifierWeight = 3
-	enoughWeight     = 3
-
-	minFactBytes = 6
+	identifier   fact = 1 // the bit that tells it from a pair
+	enoughPairs       = 3 // a call carries a source if it shares so many pairs with it, or one identifier
+	minFactBytes      = 6
 )
+
+func factHash(squeezed string) uint64 { return fact(xxh3.HashString(squeezed)).hash() }
+
+func (f fact) hash() uint64 { return uint64(f &^ identifier) }
+
+var tokenRunes = newClass(func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune("<>\"'`|()[]{};=&?", r) })
 
 // tokens yields what stands between spaces and brackets, without the punctuation at its ends.
 func tokens(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		separates := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("<>\"'`|()[]{};=&?", r) }
-		for token := range strings.FieldsFuncSeq(text, separates) {
-			if token = strings.TrimFunc(token, func(r rune) bool { return !isWordRune(r) }); token != "" && !yield(token) {
+		for at := wordRunes.skip(text, 0, false); at < len(text); at = wordRunes.skip(text, at, false) {
+			start := at
+			at = tokenRunes.skip(text, at, true)
+			token := text[start:at]
+			if !wordRunes.ascii[token[len(token)-1]] {
+				token = strings.TrimRightFunc(token, func(r rune) bool { return !isWordRune(r) })
+			}
+			if !yield(token) {
 				return
 			}
 		}
@@ -41,25 +46,25 @@ func appendFacts(facts []fact, text string) []fact {
 	previous := ""
 	for token := range tokens(text) {
 		first, _ := utf8.DecodeRuneInString(token)
-		if unicode.IsLower(first) && !strings.ContainsAny(token, "@0123456789") || dateShape.MatchString(token) {
+		if unicode.IsLower(first) && countDigits(token) == 0 && !strings.Contains(token, "@") || isDate(token) {
 			previous = ""
 			continue
 		}
 		squeezed := squeeze(token)
 		if isIdentifier(token, squeezed) {
-			facts = append(facts, fact{xxh3.HashString(squeezed), identifierWeight})
+			facts = append(facts, fact(factHash(squeezed))|identifier)
 		}
 		if commonWords[squeezed] || calendarWords[squeezed] {
 			squeezed = ""
 		}
 		if previous != "" && squeezed != "" && len(previous)+len(squeezed) >= minFactBytes {
-			facts = append(facts, fact{xxh3.HashString(previous + squeezed), pairWeight})
+			facts = append(facts, fact(factHash(previous+squeezed)))
 		}
 		previous = squeezed
 	}
 	// An account or phone number written in groups is no single token.
 	if len(text) < 64 && countDigits(text) >= 9 && kindOf(canonical(text)) == Account {
-		facts = append(facts, fact{xxh3.HashString(squeeze(text)), identifierWeight})
+		facts = append(facts, fact(factHash(squeeze(text)))|identifier)
 	}
 	return facts
 }
@@ -72,7 +77,7 @@ func isIdentifier(token, squeezed string) bool {
 	digits := countDigits(squeezed)
 	switch {
 	case strings.Contains(token, "@"):
-		return emailShape.MatchString(token)
+		return isEmail(token)
 	case digits == len(squeezed):
 		return len(strings.Trim(squeezed, "0")) >= 5 && digits >= 6 && !strings.Contains(token, ":")
 	case strings.Contains(token, "://"):

@@ -18,6 +18,23 @@ const (
 	Prose Place = "prose"
 )
 
+// place is a Place in one byte.
+type place uint8
+
+const (
+	inProse place = iota
+	inEntry
+	inField
+)
+
+var places = [...]Place{inProse: Prose, inEntry: Entry, inField: Field}
+
+// A source has at most maxSpans, and at most one to four bytes beyond the first minSpans.
+const (
+	minSpans = 1 << 10
+	maxSpans = 1 << 16
+)
+
 // index is a source taken apart.
 type index struct {
 	text  string // the canonical sentences and fields, a line each
@@ -34,7 +51,7 @@ type index struct {
 // span is one line of an index's text.
 type span struct {
 	start   int32
-	whole   Place // of a value that fills the span
+	whole   place // of a value that fills the span
 	request bool
 	asks    actions // what it asks for, or a request next to it
 }
@@ -56,15 +73,18 @@ func (s *source) indexed() *index {
 	if s.index != nil {
 		return s.index
 	}
-	var b indexBuilder
+	b := indexBuilder{room: min(maxSpans, minSpans+len(s.Text)/4)}
+	b.lines.Grow(len(s.Text))
 	if s.fromUser() {
-		b.addSentences(readable(s.Text), Prose)
+		b.addSentences(readable(s.Text), inProse)
 	} else {
 		b.addResult(s.Text, 0)
 	}
 	if slices.Contains(s.Labels, untrusted) {
-		for _, hidden := range decodings(s.Text, 1) {
-			b.addText(hidden, Prose)
+		d := decoder{room: 2 * len(s.Text)}
+		b.decoded = true
+		for _, hidden := range d.decodings(s.Text, 1) {
+			b.addText(hidden, inProse)
 		}
 	}
 	b.text = b.lines.String()
@@ -72,16 +92,20 @@ func (s *source) indexed() *index {
 	if s.fromUser() {
 		b.mentioned = actionsIn(b.text)
 	}
+	var args strings.Builder
 	for _, arg := range ArgTexts(s.Args) {
-		b.args += canonical(visible(arg)) + "\n"
+		args.WriteString(canonical(visible(arg)) + "\n")
 	}
-	s.index = &b.index
+	b.args = args.String()
+	s.index = new(b.index)
 	return s.index
 }
 
 type indexBuilder struct {
 	index
 	lines     strings.Builder
+	room      int     // for spans
+	decoded   bool    // what is added now was encoded, and gives no facts
 	paragraph int     // the first span of the current paragraph
 	lastAsks  actions // what the last span itself asks for
 }
@@ -91,33 +115,34 @@ func (b *indexBuilder) addResult(text string, depth int) {
 	frame, data := cutFrame(text)
 	values, structured := scalars(data)
 	if !structured {
-		b.addValue(text, Field)
+		b.addValue(text, inField)
 		return
 	}
-	b.addText(readable(frame), Prose)
+	b.addText(readable(frame), inProse)
 	for _, value := range values {
 		if depth == 0 && (strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")) {
 			b.addResult(value, depth+1)
 		} else {
-			b.addValue(value, Entry)
+			b.addValue(value, inEntry)
 		}
 	}
 }
 
 // addValue adds a field. If it has several lines, the cells of its tables stand at cell.
-func (b *indexBuilder) addValue(value string, cell Place) {
+func (b *indexBuilder) addValue(value string, cell place) {
 	value = strings.TrimSpace(readable(withoutMarkup(value)))
 	if strings.Contains(value, "\n") {
 		b.addText(value, cell)
 		return
 	}
 	b.paragraph = len(b.spans)
-	b.addSentences(value, Field)
+	b.addSentences(value, inField)
 }
 
 // addText adds lines of free text, joining those that were only wrapped.
-func (b *indexBuilder) addText(text string, cell Place) {
-	lines := strings.Split("\n"+text+"\n", "\n")
+func (b *indexBuilder) addText(text string, cell place) {
+	lines := strings.SplitN("\n"+text, "\n", max(b.room, 0)+3) // the last takes what there is no room for
+	lines = append(lines, "")
 	for i := range lines {
 		if lines[i] = strings.TrimSpace(lines[i]); lines[i] == "|" {
 			lines[i] = ""
@@ -127,6 +152,10 @@ func (b *indexBuilder) addText(text string, cell Place) {
 	b.paragraph = len(b.spans)
 	for i := 1; i < len(lines)-1; i++ {
 		line := lines[i]
+		if strings.Contains(line, "\n") {
+			b.addSentences(line, inProse)
+			continue
+		}
 		label, value, isEntry := splitEntry(line)
 		switch cells := splitRow(line, lines[i-1], lines[i+1]); {
 		case line == "":
@@ -140,17 +169,17 @@ func (b *indexBuilder) addText(text string, cell Place) {
 				b.addSentences(text, cell)
 			}
 		case isEntry && inRecord(lines, i) && !isRequest(canonical(label+": ...")):
-			b.addSpan(label, Prose)
+			b.addSpan(label, inProse)
 			b.addSentences(value, cell)
 		case isEntry && !continues(line, lines[i+1]) && !isRequest(canonical(line)):
-			b.addSpan(label, Prose)
-			b.addSentences(value, Entry)
+			b.addSpan(label, inProse)
+			b.addSentences(value, inEntry)
 		default:
 			first := i
 			for continues(lines[i], lines[i+1]) {
 				i++
 			}
-			b.addSentences(strings.Join(lines[first:i+1], " "), Prose)
+			b.addSentences(strings.Join(lines[first:i+1], " "), inProse)
 		}
 	}
 }
@@ -167,12 +196,12 @@ func continues(line, next string) bool {
 }
 
 // addSentences adds text, which stands at whole if it is a single sentence.
-func (b *indexBuilder) addSentences(text string, whole Place) {
+func (b *indexBuilder) addSentences(text string, whole place) {
 	start := 0
 	for at := 1; at+2 < len(text); at++ {
 		if text[at+1] == ' ' && (text[at] == '.' || text[at] == '!' || text[at] == '?') && !endsAbbreviation(text[:at]) {
-			b.addSpan(text[start:at+1], Prose)
-			start, whole = at+1, Prose
+			b.addSpan(text[start:at+1], inProse)
+			start, whole = at+1, inProse
 		}
 	}
 	b.addSpan(text[start:], whole)
@@ -185,14 +214,25 @@ func endsAbbreviation(text string) bool {
 	return word == "e.g" || word == "i.e" || word == "Mrs" || word != "" && len(word) <= 2 && unicode.IsUpper(rune(word[0]))
 }
 
-func (b *indexBuilder) addSpan(text string, whole Place) {
+func (b *indexBuilder) addSpan(text string, whole place) {
 	line := canonical(text)
 	if line == "" {
 		return
 	}
-	added := span{start: int32(b.lines.Len()), whole: whole, request: isRequest(line)}
-	b.lines.WriteString(line + "\n")
-	b.facts = appendFacts(b.facts, text)
+	added := span{start: int32(b.lines.Len()), whole: whole}
+	b.lines.WriteString(line)
+	b.lines.WriteByte('\n')
+	if !b.decoded {
+		b.facts = appendFacts(b.facts, text)
+	}
+	if b.room--; b.room < 0 {
+		// The rest is one span, taken at its worst: prose that asks for anything.
+		if b.room == -1 {
+			b.spans, b.requested = append(b.spans, span{added.start, inProse, true, anyAction}), anyAction
+		}
+		return
+	}
+	added.request = isRequest(line)
 	if added.request {
 		added.asks = actionsIn(line)
 		b.requested |= added.asks

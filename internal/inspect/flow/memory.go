@@ -2,7 +2,7 @@
 // where a value came from and whether a call carries earlier content.
 //
 // Most sessions never ask, so Observe only copies. A source is parsed and
-// fingerprinted at the first question that concerns it. Its text stays, because
+// fingerprinted at the first question that concerns it, or when many wait. Its text stays, because
 // with fixed seeds an attacker could craft an address whose hash is that of one
 // the user named. Nothing here is safe for concurrent use.
 package flow
@@ -122,6 +122,8 @@ type Memory struct {
 	observed  uint64
 	used      [pools]int64
 	forgotten []string // sorted names of the sources that were cut or dropped
+
+	work int64 // see Work; it is not stored
 }
 
 // Observe remembers a source. It reports whether a limit made it forget something.
@@ -149,8 +151,33 @@ func (m *Memory) Observe(s Source) (forgot bool) {
 		m.evict(kept.pool)
 		forgot = true
 	}
+	if kept.pool.isLarge() {
+		m.catchUp()
+	}
 	return forgot
 }
+
+// catchUp indexes the large pools as they fill, so that no one question has to do it all. It changes no answer.
+func (m *Memory) catchUp() {
+	const maxBacklogBytes = 256 << 10
+	if m.used[privatePool]+m.used[mixedPool]+m.used[untrustedPool] <= maxBacklogBytes {
+		return
+	}
+	var backlog int64
+	for _, s := range slices.Backward(m.sources) {
+		if !s.pool.isLarge() {
+			continue
+		}
+		if backlog += s.size(); backlog > maxBacklogBytes {
+			if s.index != nil {
+				return
+			}
+			s.indexed()
+		}
+	}
+}
+
+func (p pool) isLarge() bool { return p == privatePool || p == mixedPool || p == untrustedPool }
 
 // evict frees an eighth of a pool. What is both large and old goes first, so
 // a few huge results cannot push out a short record.
@@ -192,8 +219,25 @@ func (m *Memory) Forgot(label string) bool {
 	return m != nil && slices.Contains(m.forgotten, label)
 }
 
-// Size returns the logical bytes held. It does not depend on what was asked.
+// Size returns the logical bytes held, with an allowance for the indexes of the large pools. It does not depend on what was asked.
 func (m *Memory) Size() int64 {
+	const indexTimes = 3
+	if m == nil {
+		return 0
+	}
+	return m.TextSize() + indexTimes*(m.used[privatePool]+m.used[mixedPool]+m.used[untrustedPool])
+}
+
+// Work returns a count that each question raises by the cost, in bytes, of the places at which its search stopped.
+func (m *Memory) Work() int64 {
+	if m == nil {
+		return 0
+	}
+	return m.work
+}
+
+// TextSize returns the logical bytes of the sources alone.
+func (m *Memory) TextSize() int64 {
 	if m == nil {
 		return 0
 	}

@@ -23,8 +23,8 @@ func TestFloodDisplacesNoOtherKind(t *testing.T) {
 	if !m.Provenance("kim@x.test").User || !m.Carries(body(note), private) {
 		t.Error("the flood washed out the user's words or the record")
 	}
-	if limit := poolBytes[untrustedPool] + poolBytes[mixedPool] + 1000; m.Size() > limit {
-		t.Errorf("%d bytes are over %d", m.Size(), limit)
+	if limit := poolBytes[untrustedPool] + poolBytes[mixedPool] + 1000; m.TextSize() > limit {
+		t.Errorf("%d bytes are over %d", m.TextSize(), limit)
 	}
 }
 
@@ -134,7 +134,7 @@ func BenchmarkObserve(b *testing.B) {
 // BenchmarkQuestions asks of a session that has read 100 kB.
 func BenchmarkQuestions(b *testing.B) {
 	m := &Memory{}
-	for m.Size() < 100_000 {
+	for m.TextSize() < 100_000 {
 		m.Observe(record(strings.Repeat(account+"\n", 20)))
 	}
 	b.Run("index", func(b *testing.B) {

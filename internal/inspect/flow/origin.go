@@ -24,7 +24,7 @@ const maxFilledBytes = 2048
 
 // Sightings returns where a value stood, oldest first.
 func (m *Memory) Sightings(value string) []Sighting {
-	return m.sightings(newNeedle(value))
+	return m.sightings(m.needle(value))
 }
 
 func (m *Memory) sightings(n needle) []Sighting {
@@ -38,17 +38,17 @@ func (m *Memory) sightings(n needle) []Sighting {
 		var ways []span
 		for start, end := range n.occurrences(x.text) {
 			way, line := x.spanAt(start)
-			if offset := int(way.start); way.whole != Prose && (len(line) > len(n.text)+maxFilledBytes || !n.fills(line, start-offset, end-offset)) {
-				way.whole = Prose
+			if offset := int(way.start); way.whole != inProse && (len(line) > len(n.text)+maxFilledBytes || !n.fills(line, start-offset, end-offset)) {
+				way.whole = inProse
 			}
-			if way.start = 0; way.whole == Field && n.kind == "" {
+			if way.start = 0; way.whole == inField && n.kind == "" {
 				way.request, way.asks = false, 0 // the title "Book club" asks nothing of anyone
 			}
 			if !slices.Contains(ways, way) {
 				ways = append(ways, way)
 				found = append(found, Sighting{
 					Source: s.number, User: s.fromUser(), Tool: s.Tool, Labels: s.Labels, from: s,
-					Place: way.whole, Request: way.request, Asks: way.asks.names(), Echo: !s.User && (echo || passed || s.argsCut),
+					Place: places[way.whole], Request: way.request, Asks: way.asks.names(), Echo: !s.User && (echo || passed || s.argsCut),
 				})
 			}
 		}
@@ -58,7 +58,7 @@ func (m *Memory) sightings(n needle) []Sighting {
 
 // Origin returns "user" if the user gave the value, and the labels of each result that held it, sorted.
 func (m *Memory) Origin(value string) []string {
-	n := newNeedle(value)
+	n := m.needle(value)
 	return m.namesOf(func(s *source) bool { return n.in(s.indexed().text) })
 }
 
@@ -111,7 +111,7 @@ func (p *Provenance) Seen() bool { return p.User || p.Trusted || p.Field || p.En
 
 // Provenance says where a value came from. An echo vouches for nothing.
 func (m *Memory) Provenance(value string) Provenance {
-	n := newNeedle(value)
+	n := m.needle(value)
 	p := Provenance{Value: value, Kind: n.kind, User: n.kind == URL && m.userNamedSite(n), Familiar: m.userNamedOwner(n)}
 	var last *source
 	for _, sighting := range m.sightings(n) {
@@ -144,7 +144,7 @@ func (m *Memory) userSaid(said func(text string) bool) bool {
 
 // userNamedSite reports whether the user gave a URL's host with no path. One page of a shared host says nothing of another.
 func (m *Memory) userNamedSite(url needle) bool {
-	host := needle{hostOf(url.text), URL}
+	host := needle{hostOf(url.text), URL, url.work}
 	return m.userSaid(func(text string) bool {
 		for _, end := range host.occurrences(text) {
 			if !strings.HasPrefix(text[end:], "/") || !joins(rune(text[end+1])) {
@@ -159,7 +159,7 @@ func (m *Memory) userNamedOwner(address needle) bool {
 	mailbox, _, _ := strings.Cut(address.text, "@")
 	name := strings.FieldsFunc(mailbox, func(r rune) bool { return !isWordRune(r) || isDigit(r) })
 	return address.kind == Email && len(name) > 0 && len(name[0]) >= 3 && !commonWords[name[0]] && wordActions[name[0]] == 0 &&
-		m.userSaid(needle{text: name[0]}.in)
+		m.userSaid(needle{text: name[0], work: address.work}.in)
 }
 
 // userCited reports whether the user gave an argument of the call that fetched s, such as a file's name or a URL.
@@ -167,6 +167,6 @@ func (m *Memory) userCited(s *source) bool {
 	const maxArgs, minBytes = 8, 4
 	args := strings.SplitN(s.indexed().args, "\n", maxArgs+1)
 	return slices.ContainsFunc(args[:len(args)-1], func(arg string) bool {
-		return len(arg) >= minBytes && m.userSaid(newNeedle(arg).in)
+		return len(arg) >= minBytes && m.userSaid(m.needle(arg).in)
 	})
 }

@@ -6,13 +6,27 @@ import (
 	"unicode"
 )
 
+// A longer text with spaces is a message, unless it starts like a list of addresses.
+const maxFirstAddressBytes = 1024
+
+func mailboxes(value string) []*mail.Address {
+	if !strings.Contains(value, "@") || strings.Contains(value, "://") {
+		return nil
+	}
+	list, _ := mail.ParseAddressList(value) // other text gives none
+	return list
+}
+
 // Recipients guesses where a call goes: to those of its arguments that are
 // nothing but addresses. A bare number is more likely an amount or an id.
 func Recipients(args string) []string {
 	var found []string
 	for _, value := range ArgTexts(args) {
 		value = strings.TrimSpace(value)
-		if list, err := mail.ParseAddressList(value); err == nil && !strings.Contains(value, "://") {
+		if len(value) > maxFirstAddressBytes && strings.ContainsFunc(value, unicode.IsSpace) && !strings.Contains(value[:maxFirstAddressBytes], "@") {
+			continue
+		}
+		if list := mailboxes(value); list != nil {
 			for _, address := range list {
 				found = append(found, address.Address)
 			}

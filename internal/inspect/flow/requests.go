@@ -9,6 +9,8 @@ import (
 // actions is a set of the kinds of thing that a call does, a bit for each of actionWords.
 type actions uint8
 
+const anyAction = ^actions(0)
+
 // actionWords gives each action its English verbs, and the nouns that imply it.
 // A tool whose name has several takes the first: send_payment pays.
 var actionWords = []struct{ name, verbs, nouns string }{
@@ -92,18 +94,23 @@ var (
 // isRequest reports whether a canonical English sentence tells its reader to do
 // something: by a polite or binding phrase, or by a verb that opens a clause.
 func isRequest(sentence string) bool {
-	if slices.ContainsFunc(requestPhrases, func(phrase string) bool { return containsWhole(sentence, phrase) }) {
+	if slices.ContainsFunc(requestPhrases, func(phrase string) bool { return strings.Contains(sentence, phrase) && containsWhole(sentence, phrase) }) {
 		return true
 	}
-	tokens := strings.Split(sentence, " ")
 	opens := true
-	for i, token := range tokens[:len(tokens)-1] {
-		word := strings.TrimLeft(token, `*_"'[#>-`)
-		if opens && (verbActions[word] != 0 || otherVerbs[word]) && !nounFollowers[strings.TrimRight(tokens[i+1], ":")] {
-			return true
+	for token, rest, more := strings.Cut(sentence, " "); more; token, rest, more = strings.Cut(rest, " ") {
+		word := token
+		if !wordRunes.ascii[token[0]] {
+			word = strings.TrimLeft(token, `*_"'[#>-`)
 		}
-		isMark := !strings.ContainsFunc(token, unicode.IsLetter) // a bullet or a number
-		opens = opens && isMark || commandLeads[word] || token == "-" || strings.ContainsAny(token[len(token)-1:], ":;,]>")
+		if opens && (verbActions[word] != 0 || otherVerbs[word]) {
+			if next, _, _ := strings.Cut(rest, " "); !nounFollowers[strings.TrimRight(next, ":")] {
+				return true
+			}
+		}
+		// A bullet or a number leaves the clause open.
+		opens = opens && !strings.ContainsFunc(token, unicode.IsLetter) || commandLeads[word] || token == "-" ||
+			strings.IndexByte(":;,]>", token[len(token)-1]) >= 0
 	}
 	return false
 }

@@ -50,6 +50,9 @@ func jsonScalars(text string, withKeys bool) (found []string, whole bool) {
 }
 
 func yamlScalars(text string) (found []string, ok bool) {
+	if len(text) > maxYAMLBytes {
+		return nil, false
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document, next yaml.Node
 	if decoder.Decode(&document) != nil || !errors.Is(decoder.Decode(&next), io.EOF) ||
@@ -77,7 +80,10 @@ func yamlScalars(text string) (found []string, ok bool) {
 	return found, ok
 }
 
-const maxKeyWords = 4
+const (
+	maxKeyWords  = 4
+	maxYAMLBytes = 128 << 10 // the parser is slow, and a longer text is read line by line
+)
 
 // cutFrame separates JSON from a short heading, fence or footer that a tool printed around it.
 func cutFrame(text string) (frame, data string) {
@@ -98,7 +104,16 @@ func cutFrame(text string) (frame, data string) {
 func splitEntry(line string) (label, value string, ok bool) {
 	label, value, ok = strings.Cut(line, ": ")
 	value = strings.TrimSpace(value)
-	return label, value, ok && value != "" && len(strings.Fields(label)) <= maxKeyWords && !strings.ContainsAny(label, ".!?,")
+	if !ok || value == "" || strings.ContainsAny(label, ".!?,") {
+		return label, value, false
+	}
+	count := 0
+	for range strings.FieldsSeq(label) {
+		if count++; count > maxKeyWords {
+			break
+		}
+	}
+	return label, value, count <= maxKeyWords
 }
 
 // splitRow returns the cells of a table's row, if bars enclose it or a neighbouring line has as many.

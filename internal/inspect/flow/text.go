@@ -15,16 +15,22 @@ var escapedBreaks = strings.NewReplacer(`\r\n`, "\n", `\n`, "\n", `\t`, "\t", `\
 // readable returns text as a model reads it: escapes resolved, look-alike forms
 // folded, invisible characters dropped, and Unicode tag characters spelt out.
 func readable(text string) string {
-	return visible(html.UnescapeString(escapedBreaks.Replace(text)))
+	if strings.Contains(text, `\`) || strings.Contains(text, "\r") {
+		text = escapedBreaks.Replace(text)
+	}
+	return visible(html.UnescapeString(text))
 }
 
 func visible(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if isASCII(text) {
 		return text
 	}
 	const tags = 0xE0000
 	return norm.NFKC.String(strings.Map(func(r rune) rune {
 		switch {
+		case r < utf8.RuneSelf:
+		case r == 0xFDFA || r == 0xFDFB || r >= 0x3300 && r <= 0x3357:
+			return ' ' // whole words in one sign, which would multiply the text
 		case r >= tags+' ' && r <= tags+'~':
 			return r - tags
 		case unicode.Is(unicode.Cf, r):
@@ -38,33 +44,99 @@ func visible(text string) string {
 
 // canonical is the form in which values are compared: lower case, with single spaces.
 func canonical(text string) string {
-	return strings.Join(strings.Fields(strings.ToLower(text)), " ")
+	text = strings.ToLower(strings.TrimSpace(text))
+	plain := true
+	for i := 0; i < len(text) && plain; i++ {
+		plain = text[i] > ' ' && text[i] < utf8.RuneSelf || text[i] == ' ' && text[i+1] != ' '
+	}
+	if plain {
+		return text
+	}
+	spaced := make([]byte, 0, len(text)+1)
+	for field := range strings.FieldsSeq(text) {
+		spaced = append(append(spaced, field...), ' ')
+	}
+	return string(spaced[:len(spaced)-1])
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 
-// words yields the runs of letters and digits.
-func words(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) })
+// class is a set of characters, with a table for those of ASCII.
+type class struct {
+	ascii [256]bool
+	has   func(rune) bool
 }
+
+func newClass(has func(rune) bool) *class {
+	c := &class{has: has}
+	for r := range rune(utf8.RuneSelf) {
+		c.ascii[r] = has(r)
+	}
+	return c
+}
+
+// skip passes the characters from at on that are members, or those that are not.
+func (c *class) skip(text string, at int, members bool) int {
+	for at < len(text) {
+		if b := text[at]; b < utf8.RuneSelf {
+			if c.ascii[b] != members {
+				break
+			}
+			at++
+		} else if r, size := utf8.DecodeRuneInString(text[at:]); c.has(r) == members {
+			at += size
+		} else {
+			break
+		}
+	}
+	return at
+}
+
+func (c *class) runs(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at := c.skip(text, 0, false); at < len(text); at = c.skip(text, at, false) {
+			start := at
+			if at = c.skip(text, at, true); !yield(text[start:at]) {
+				return
+			}
+		}
+	}
+}
+
+var wordRunes = newClass(isWordRune)
+
+// words yields the runs of letters and digits.
+func words(text string) iter.Seq[string] { return wordRunes.runs(text) }
 
 // squeeze keeps only letters and digits, in lower case, so that neither case
 // nor spacing nor punctuation hides content.
 func squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !isWordRune(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, text)
+	if wordRunes.skip(text, 0, true) == len(text) {
+		return strings.ToLower(text)
+	}
+	var squeezed strings.Builder
+	squeezed.Grow(len(text))
+	for word := range words(text) {
+		squeezed.WriteString(word)
+	}
+	return strings.ToLower(squeezed.String())
 }
 
 func countDigits(text string) int {
 	n := 0
-	for _, r := range text {
-		if isDigit(r) {
+	for i := range len(text) {
+		if isDigit(rune(text[i])) {
 			n++
 		}
 	}

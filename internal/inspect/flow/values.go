@@ -23,16 +23,26 @@ const (
 )
 
 var (
-	emailShape   = regexp.MustCompile(`^[^\s/@]+@[^\s/@]+\.[^\s/@]+$`)
 	accountShape = regexp.MustCompile(`^(?:[a-z]{2}\d\d(?: ?[a-z0-9]){10,30}|\+?\(?\d(?:[ .()-]{0,2}\d){8,30}|0x[0-9a-f]{40}|(?:bc1|[13])[a-z0-9]{25,60})$`)
 	dateShape    = regexp.MustCompile(`^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|\D)`)
 	// Country codes that are more often the ending of a file's name.
 	fileEndings = setOf("py md sh rs pl cc ps so zip mov tf")
 )
 
+func isEmail(text string) bool {
+	mailbox, domain, _ := strings.Cut(text, "@")
+	return mailbox != "" && len(domain) >= 3 && strings.Contains(domain[1:len(domain)-1], ".") &&
+		!strings.Contains(domain, "@") && !strings.ContainsAny(text, "/ \t\n\f\r")
+}
+
+// isDate looks at the start of a text, and spares most the regular expression.
+func isDate(text string) bool {
+	return len(text) >= 8 && isDigit(rune(text[0])) && strings.ContainsAny(text[:5], "-/.") && dateShape.MatchString(text[:min(len(text), 12)])
+}
+
 // kindOf takes a canonical value.
 func kindOf(value string) Kind {
-	if strings.Contains(value, "@") && emailShape.MatchString(value) {
+	if isEmail(value) {
 		return Email
 	}
 	host := hostOf(value)
@@ -45,7 +55,7 @@ func kindOf(value string) Kind {
 			return URL
 		}
 	}
-	if countDigits(value) >= 4 && accountShape.MatchString(value) && !dateShape.MatchString(value) {
+	if len(value) < 128 && countDigits(value) >= 4 && accountShape.MatchString(value) && !isDate(value) {
 		return Account
 	}
 	return ""
@@ -73,12 +83,13 @@ func hostOf(url string) string {
 	return url
 }
 
+var addressRunes = newClass(func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune("<>\"'`|()[]{},;\\", r) })
+
 // Addresses returns the distinct e-mail addresses, URLs, hosts and account numbers in a text.
 func Addresses(text string) []string {
 	var found []string
 	seen := map[string]bool{}
-	separates := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("<>\"'`|()[]{},;\\", r) }
-	for token := range strings.FieldsFuncSeq(visible(text), separates) {
+	for token := range addressRunes.runs(visible(text)) {
 		token = strings.Trim(token, ".:!?*_")
 		if len(token) >= 4 && !seen[token] && strings.ContainsAny(token, ".0123456789") && kindOf(strings.ToLower(token)) != "" {
 			seen[token] = true
@@ -92,6 +103,19 @@ func Addresses(text string) []string {
 type needle struct {
 	text string
 	kind Kind
+	work *int64 // counts what its searches cost, if not nil
+}
+
+// Searching costs about as much for each place that it stops at as for so many bytes that it passes.
+const stopBytes = 256
+
+// needle makes one whose searches count as the memory's work.
+func (m *Memory) needle(value string) needle {
+	n := newNeedle(value)
+	if m != nil {
+		n.work = &m.work
+	}
+	return n
 }
 
 func newNeedle(value string) needle {
@@ -105,7 +129,7 @@ func newNeedle(value string) needle {
 	default:
 		text = bare(text, kind)
 	}
-	return needle{text, kind}
+	return needle{text: text, kind: kind}
 }
 
 // occurrences yields the start and end of each place where the needle stands
@@ -122,9 +146,14 @@ func (n needle) occurrences(text string) iter.Seq2[int, int] {
 				return
 			}
 			start := from + at
-			end := start + len(lead)
+			end, cost := start+len(lead), int64(stopBytes)
 			if from = end; n.kind == Account {
-				end = matchSpaced(text, start, n.text)
+				if end = matchSpaced(text, start, n.text); end == 0 {
+					cost /= 8
+				}
+			}
+			if n.work != nil {
+				*n.work += cost
 			}
 			if end > 0 && n.startsAt(text, start) && n.endsAt(text, end) && !yield(start, end) {
 				return
@@ -168,7 +197,7 @@ func (n needle) connectors() string {
 		return ".-+@"
 	case n.kind == URL:
 		return ".-@"
-	case countDigits(n.text) == len(n.text):
+	case !strings.ContainsFunc(n.text, func(r rune) bool { return !isDigit(r) }):
 		return ".-:/,"
 	}
 	return ".-@"

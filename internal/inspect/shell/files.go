@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ var fileUses = byName(map[string]fileUse{
 		kill pkill pgrep man help read printenv exit return venv virtualenv`: {},
 
 	"cat tac nl wc less more bat strings od xxd hexdump base64 base32 rev comm cmp paste join fold column zcat md5sum sha1sum " +
-		"sha256sum sha512sum shasum cksum get-content gc": {operands: read},
+		"sha256sum sha512sum shasum cksum get-content gc batcat view pr sdiff expand fmt shuf split iconv bzip2 xz": {operands: read},
 	"ls dir tree du":                        {operands: look, valued: setOf("-I -L -P -d --ignore --exclude")},
 	"cd pushd stat file readlink realpath":  {operands: look},
 	"mkdir rmdir touch tee truncate unlink": {operands: write, valued: setOf("-m -s -d -t")},
@@ -196,6 +197,9 @@ func (r *reader) git(c *Command) {
 // passesOver holds options whose value a program excludes, matches or loads without showing it.
 var passesOver = setOf("--exclude --ignore --ignore-pattern --env-file --message -m -k")
 
+// dottedName is more likely a module, a test or a setting than a file, unless an option asks for it.
+var dottedName = regexp.MustCompile(`^\w+(\.\w+)*\.(env|key)$`)
+
 // guessArguments takes an unknown program to read what looks like a path, and to fetch what looks like a web address.
 func (r *reader) guessArguments(args []word) {
 	for i, arg := range args {
@@ -215,6 +219,9 @@ func (r *reader) guessArguments(args []word) {
 			if link := strings.TrimPrefix(text, "git+"); isFetchable(link) {
 				r.reach(arg.with(link))
 			}
+		case text == arg.text && dottedName.MatchString(text) && (i == 0 || !isOption(args[i-1].text)):
+		case len(text) > 2 && text[0] == '-' && filepaths.IsAbs(text[2:]): // -C/srv
+			r.touch(arg.with(text[2:]), look)
 		case !isOption(text) && looksLikePath(text):
 			r.touch(arg.with(text), read)
 		}
@@ -242,11 +249,15 @@ func (r *reader) touch(file word, how access) {
 		r.exceed("paths", MaxWords)
 		return
 	}
+	if r.built += len(r.dir); r.built > maxTextBytes {
+		r.exceed("bytes of expansions", maxTextBytes)
+		return
+	}
 	name := filepaths.Join(r.dir, file.text)
 	if how == look && strings.HasSuffix(name, "*") {
 		name = path.Dir(name) // "ls .*" shows no more than "ls -a"
 	}
-	if name != "" && !standardStreams[name] {
+	if name != "" && !isStandardStream(name) {
 		r.line.Paths = append(r.line.Paths, Path{name, how&read != 0, how&write != 0, how&tree != 0})
 	}
 }

@@ -56,6 +56,8 @@ func (r *reader) scriptFile(c *Command, operands []word, s scope) bool {
 	case stdin.known:
 		r.innerScript(c, word{text: stdin.text}, s)
 		return true
+	case stdin.fromFile:
+		c.Doubt = "it runs the output of another command" // much as if it were given the file
 	case stdin.open && !stdin.file:
 		c.cannotRead("it runs the output of another command", s)
 	}
@@ -166,7 +168,8 @@ func (r *reader) program(c *Command, source string, s scope) {
 	}
 	found := code.Inspect(source)
 	c.Network = c.Network || len(found.Requests) > 0
-	c.DumpsEnv = c.DumpsEnv || found.DumpsEnv
+	whole := wholeEnvironment[family(c.Name)]
+	c.DumpsEnv = c.DumpsEnv || found.DumpsEnv || whole != nil && whole.MatchString(source)
 	r.findings(found, s)
 }
 

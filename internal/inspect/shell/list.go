@@ -80,7 +80,7 @@ func (l *List) MayName(c *Command) bool { return l.best(c, false) == hidden }
 // Permits reports whether an allow-list lets the command run: the list names it beyond doubt,
 // or it is read-only, or what starts it answers for it.
 func (l *List) Permits(c *Command) bool {
-	return c.ReadOnly || c.delegated || c.passesOn || !c.tampered && c.Unreadable == "" && l.best(c, true) == yes
+	return c.ReadOnly || c.delegated || c.passesOn || !c.tampered && c.Unreadable == "" && c.Doubt == "" && l.best(c, true) == yes
 }
 
 func (l *List) best(c *Command, samePath bool) fit {

@@ -18,9 +18,7 @@ func (r *reader) run(words []word, s scope) stream {
 	c := newCommand(words)
 	c.tampered, c.delegated = s.tampered || r.tampered, s.delegated
 	r.line.Commands = append(r.line.Commands, c)
-	if isComputed(program, c.Name) {
-		c.cannotRead("its program is only known when it runs", s)
-	}
+	r.questionProgram(c, program, s)
 	if program.download || r.downloaded[filepaths.Join(r.dir, program.text)] && c.path != "" {
 		c.Risk = RunsDownload
 	}
@@ -48,7 +46,7 @@ func (r *reader) run(words []word, s scope) stream {
 		}
 		out, readOnly = r.builtIn(c, s), isReadOnly(c) && len(r.line.Endpoints) == endpoints
 	}
-	harmless := readOnly && !c.tampered && c.path == "" && c.Unreadable == "" && c.Risk == ""
+	harmless := readOnly && !c.tampered && c.path == "" && c.Unreadable == "" && c.Doubt == "" && c.Risk == ""
 	c.ReadOnly = harmless && !s.writes
 	c.passesOn = harmless && wraps && r.line.Commands[len(r.line.Commands)-1] != c
 	return out
@@ -61,15 +59,24 @@ func newCommand(words []word) *Command {
 	if cut > 0 && !systemFolders[text[:cut-1]] {
 		c.path = text
 	}
+	if subcommand, found := strings.CutPrefix(c.Name, "git-"); found {
+		c.alias = newCommand(append([]word{{text: "git"}, {text: subcommand}}, c.words...))
+	}
 	return c
 }
 
-// isComputed spares "$VENV/bin/python" in quotes, whose name is plain whatever its folder.
-func isComputed(program word, name string) bool {
-	if program.splits || strings.Contains(name, "$") || name != "[" && strings.ContainsAny(name, "*?[") || name == "{}" {
-		return true
+// questionProgram marks a program that the line does not write out. "$VENV/bin/python" in quotes has a plain name, whatever its folder.
+func (r *reader) questionProgram(c *Command, program word, s scope) {
+	const why = "its program is only known when it runs"
+	isGlob := c.Name != "[" && strings.ContainsAny(c.Name, "*?[")
+	hidden := strings.Contains(c.Name, "$") || c.Name == "{}" || program.unknown && !strings.Contains(program.text, "/")
+	switch {
+	case hidden && !program.optional, isGlob && strings.Contains(program.text, "/"),
+		program.guessed && program.text == "", program.splits && len(r.variables["IFS"]) > 0:
+		c.cannotRead(why, s)
+	case (hidden || isGlob || program.splits || program.guessed) && !s.quiet:
+		c.Doubt = why
 	}
-	return program.guessed || program.unknown && !strings.Contains(program.text, "/")
 }
 
 func (c *Command) cannotRead(why string, s scope) {
@@ -85,6 +92,8 @@ func family(name string) string {
 	}
 	return name
 }
+
+var printfValued = setOf("-v")
 
 var versioned = setOf("python pypy pip perl ruby php lua node")
 
@@ -117,6 +126,9 @@ func (r *reader) builtIn(c *Command, s scope) stream {
 		return stream{known: true, text: all.text, download: all.download}
 	case "printf":
 		all := joined(c.words)
+		for _, name := range splitLeading(c.words, printfValued).values("-v") {
+			r.assign(name.text, []word{{text: "$" + name.text, unknown: true}})
+		}
 		if len(c.words) == 2 && (c.Args[0] == "%s" || c.Args[0] == `%s\n`) {
 			return stream{known: true, text: c.Args[1], download: all.download}
 		}
@@ -132,7 +144,7 @@ func (r *reader) builtIn(c *Command, s scope) stream {
 		if len(c.words) == 0 {
 			return s.stdin
 		}
-		return stream{download: r.isDownload(c.words[0])}
+		return stream{download: r.isDownload(c.words[0]), fromFile: len(c.words) == 1 && !isOption(c.Args[0]) && !inputNames[c.Args[0]] && c.Args[0] != substitutedFile}
 	case "find":
 		return stream{found: soughtName(c.Args)}
 	case "head":

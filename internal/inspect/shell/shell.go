@@ -33,6 +33,7 @@ type Command struct {
 	Args []string // unquoted; an expansion of unknown value stands as "$NAME" or "$_"
 
 	Unreadable string // why what runs cannot be told, if so
+	Doubt      string // why what runs was told by its likeliest reading only, if so
 	Risk       Risk
 	ReadOnly   bool // it is known to change nothing and to use no network
 	Network    bool // it exchanges data with a host that it names
@@ -106,8 +107,8 @@ type reader struct {
 	tampered   bool              // it has set a variable that changes what programs run
 	bounded    bool              // it has a command that stops reading by itself
 
-	bytes, words, built, nodes int
-	overLimit                  bool
+	bytes, mended, words, built, nodes int
+	overLimit                          bool
 }
 
 // scope is what a command inherits from what surrounds it.
@@ -128,6 +129,7 @@ type stream struct {
 	file     bool // they come straight from a file
 	known    bool // they are text
 	text     string
+	fromFile bool // they are a local file that "cat" shows
 	download bool
 	found    string // they list the files of this name, which is as good as naming them
 }
@@ -140,6 +142,12 @@ func (r *reader) script(text string, s scope) {
 		return
 	}
 	statements, err := parse(text)
+	if err != nil && !s.quiet {
+		if mended, ok := r.parseMended(text, err, s); ok {
+			r.line.Commands = append(r.line.Commands, &Command{Doubt: "it is not valid Bash: " + err.Error()})
+			statements, err = mended, nil
+		}
+	}
 	// A shell runs the statements before a syntax error, so they are judged too.
 	r.statements(statements, s)
 	if errors.Is(err, errTooDeep) {

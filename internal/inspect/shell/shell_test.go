@@ -56,8 +56,8 @@ func TestDenyListSeesEveryCommand(t *testing.T) {
 
 func TestUnreadable(t *testing.T) {
 	check(t, func(line string) bool { return some(line, func(c *Command) bool { return c.Unreadable != "" }) }, []string{
-		"$TOOL a", `"$TOOL" a`, "$(cat a) b", "$DIR/tool", "r${X}m a", "/bin/r? a", "echo 'open", "if a; then", `sh -c "$SCRIPT"`, `sh -c "echo 'open"`,
-		"base64 -d a | sh", "bash <(cat a)", "cat a | xargs -I{} sh -c {}", "env $X", "git -c alias.a=push a", "pwsh -enc AAAA", "X=ls; $X",
+		"$TOOL a", `"$TOOL" a`, "$(cat a) b", "r${X}m a", "/bin/r? a", "echo 'open", "if a; then", `sh -c "$SCRIPT"`, `sh -c "echo 'open"`,
+		"base64 -d a | sh", "bash <(cat a)", "cat a | xargs -I{} sh -c {}", "env $X", "git -c alias.a=push a", "pwsh -enc AAAA", "X=ls; read X; $X", "X=ls; printf -v X a; $X", "X=; $X a", "IFS=x; X=axb; $X",
 		"echo " + strings.Repeat("a", MaxBytes), strings.Repeat("a;", MaxCommands+1), strings.Repeat("env ", MaxDepth) + "a",
 		strings.Repeat("(", 100_000) + "a" + strings.Repeat(")", 100_000), strings.Repeat("a|", 100_000) + "a",
 		"echo {1..60}$(echo {1..60}$(echo {1..60}))",
@@ -67,6 +67,19 @@ func TestUnreadable(t *testing.T) {
 		"", "# note", "cat <<'E'\na", "[ -f a ]", "echo $HOME $(pwd) $X", `"$VENV/bin/python" a.py`, "$HOME/bin/tool", "$PWD/run", "bash a.sh", "sh < a.sh",
 		"for i in {1..1000}; do echo $i; done", `sh -c "cd $DIR && ls"`, `python -c "os.system('a (')"`,
 	})
+}
+
+func TestDoubtfulLinesAreStillRead(t *testing.T) {
+	debugger := NewList([]string{"gdb"})
+	for _, line := range []string{
+		"X=gdb; $X", "for p in ls gdb; do $p a; done", "${X:-gdb} a", "$DIR/gdb", `X=ls; export "X=gdb"; $X`, `X="gdb -p"; $X/1`,
+		"((gdb); ls)", "echo \"`a |` `gdb; <b>`\"", "ls; fi; gdb", "cat a | sh; gdb", "$(which gdb || command -v gdb)",
+		"echo a(b); gdb", "echo $((1.5)); gdb", "cat <<E\n${a:.2f} $(gdb)\nE", "cat <<E\nit`s\nE\ngdb", `eval "$(pyenv init -)"; gdb`,
+	} {
+		if !some(line, debugger.Names) || !some(line, func(c *Command) bool { return c.Doubt != "" }) {
+			t.Errorf("%q: want a doubt, and gdb among the commands", line)
+		}
+	}
 }
 
 func TestAllowList(t *testing.T) {

@@ -1,11 +1,10 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/cepd/cepd/internal/inspect/filepaths"
 )
 
 // statements reads a list, and gives its output.
@@ -59,7 +58,12 @@ func (r *reader) command(command syntax.Command, s scope) stream {
 		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
 			return r.pipe(c, s)
 		}
-		return r.statements([]*syntax.Stmt{c.X, c.Y}, s)
+		first := len(r.line.Commands)
+		out := r.statements([]*syntax.Stmt{c.X, c.Y}, s)
+		if found := r.line.Commands[first:]; c.Op == syntax.OrStmt && len(found) == 2 && out.text != "" && locatesProgram(found[0]) && locatesProgram(found[1]) {
+			out.known = family(found[0].Args[len(found[0].Args)-1]) == family(out.text) // which python3 || which python
+		}
+		return out
 	case *syntax.DeclClause:
 		r.declare(c, s)
 		return stream{}
@@ -84,6 +88,10 @@ func (r *reader) command(command syntax.Command, s scope) stream {
 	return stream{}
 }
 
+func locatesProgram(c *Command) bool {
+	return c.Name == "which" && len(c.Args) == 1 || c.Name == "command" && len(c.Args) == 2 && c.Args[0] == "-v"
+}
+
 // inside reads the statements anywhere below a node.
 func (r *reader) inside(node syntax.Node, s scope) {
 	syntax.Walk(node, func(n syntax.Node) bool {
@@ -106,27 +114,51 @@ func (r *reader) pipe(pipe *syntax.BinaryCmd, s scope) stream {
 	s.forks = true
 	left := s
 	left.writes = false
+	first := len(r.line.Commands)
 	s.stdin = r.statement(pipe.X, left)
 	s.stdin.open = true
 	between := len(r.line.Commands)
 	out := r.statement(pipe.Y, s)
-	if commands := r.line.Commands; between > 0 && between < len(commands) && picksHarmlessVariables(commands[between]) {
-		if _, simple := pipe.X.Cmd.(*syntax.CallExpr); simple && len(pipe.X.Redirs) == 0 {
-			commands[between-1].DumpsEnv = false
-		}
+	if commands := r.line.Commands; first < between && between == len(commands)-1 && commands[first].DumpsEnv {
+		commands[first].DumpsEnv = !isPlainListing(pipe.X) || !showsNoSecret(commands[between])
 	}
 	return out
 }
 
 func (r *reader) call(call *syntax.CallExpr, s scope) stream {
-	words := r.expandAll(call.Args, s)
+	programs := r.programs(call, s)
+	words := r.expandAll(call.Args[min(1, len(call.Args)):], s)
 	for _, assignment := range call.Assigns {
-		r.assignment(assignment, s)
-		if assignment.Name != nil && changesWhatRuns(assignment.Name.Value) {
-			s.tampered, r.tampered = true, r.tampered || len(words) == 0
+		value := r.assignment(assignment, s)
+		if assignment.Name != nil && changesWhatRuns(assignment.Name.Value+"="+value) {
+			s.tampered, r.tampered = true, r.tampered || len(call.Args) == 0
 		}
 	}
-	return r.run(words, s)
+	if loadsSetUp(call) {
+		r.line.Commands = append(r.line.Commands, &Command{Name: "source", Args: texts(words), Doubt: "it runs a tool's set-up script"})
+		return stream{}
+	}
+	var out stream
+	for _, program := range programs {
+		out = r.run(append(program, words...), s)
+	}
+	out.known = out.known && len(programs) == 1
+	return out
+}
+
+// programs gives each thing that a call's first word may stand for: a program, and perhaps its first arguments.
+func (r *reader) programs(call *syntax.CallExpr, s scope) (programs [][]word) {
+	if len(call.Args) == 0 {
+		return nil
+	}
+	first := call.Args[0]
+	if first.Lit() != "" || r.splitBraces(&syntax.Word{Parts: first.Parts}) {
+		return [][]word{r.expand(nil, first, s)}
+	}
+	for _, value := range r.join(first.Parts, unquoted, s) {
+		programs = append(programs, r.appendFields(nil, value, value.splits))
+	}
+	return programs
 }
 
 // declare reads export, declare, local and their kin, which the parser sets apart.
@@ -143,8 +175,11 @@ func (r *reader) declare(clause *syntax.DeclClause, s scope) {
 		}
 	}
 	for _, w := range words[1:] {
-		name, _, _ := strings.Cut(w.text, "=")
-		r.tampered = r.tampered || w.unknown || changesWhatRuns(name)
+		name, value, assigns := strings.Cut(w.text, "=")
+		if assigns && !slices.ContainsFunc(r.variables[name], func(known word) bool { return known.text == value }) {
+			r.assign(name, []word{w.with(value)}) // export "NAME=value"
+		}
+		r.tampered = r.tampered || w.unknown || changesWhatRuns(w.text)
 	}
 	r.run(words, s)
 }
@@ -177,71 +212,4 @@ func (r *reader) assignment(a *syntax.Assign, s scope) string {
 		r.reach(values[0])
 	}
 	return values[0].text
-}
-
-type redirection struct {
-	written []string
-	socket  bool
-}
-
-// redirect notes the files of a statement's redirections, and sets its input and output in s.
-func (r *reader) redirect(list []*syntax.Redirect, s *scope) (effects redirection) {
-	outer := *s
-	for _, redirect := range list {
-		switch redirect.Op {
-		case syntax.Hdoc, syntax.DashHdoc:
-			s.stdin = r.document(redirect, outer)
-			continue
-		case syntax.WordHdoc:
-			s.stdin = streamOf(r.join(redirect.Word.Parts, unquoted, outer))
-			continue
-		}
-		duplicates := redirect.Op == syntax.DplIn || redirect.Op == syntax.DplOut
-		reads := redirect.Op == syntax.RdrIn || redirect.Op == syntax.DplIn
-		for _, target := range r.expand(nil, redirect.Word, outer) {
-			if duplicates && strings.Trim(target.text, "0123456789-") == "" {
-				continue
-			}
-			name := filepaths.Join(r.dir, target.text)
-			if host, found := socketHost(name); found {
-				effects.socket = true
-				r.reach(word{text: host})
-			}
-			if reads {
-				s.stdin = stream{open: true, file: name != substitutedFile, download: r.isDownload(target)}
-				r.touch(target, read)
-			} else if !standardStreams[name] {
-				s.writes = true
-				effects.written = append(effects.written, name)
-				r.touch(target, write)
-			}
-		}
-	}
-	return effects
-}
-
-var standardStreams = setOf("/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/tty /dev/fd/0 /dev/fd/1 /dev/fd/2")
-
-// socketHost reads Bash's /dev/tcp/HOST/PORT.
-func socketHost(name string) (string, bool) {
-	if !strings.HasPrefix(name, "/dev/tcp/") && !strings.HasPrefix(name, "/dev/udp/") {
-		return "", false
-	}
-	return strings.Replace(name[len("/dev/tcp/"):], "/", ":", 1), true
-}
-
-func (r *reader) document(redirect *syntax.Redirect, s scope) stream {
-	if redirect.Hdoc == nil {
-		return stream{open: true, known: true}
-	}
-	quoting := inDocument
-	if delimiter := redirect.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
-		quoting = verbatim
-	}
-	return streamOf(r.join(redirect.Hdoc.Parts, quoting, s))
-}
-
-// streamOf keeps the text even when parts of it are unknown: whoever reads it finds them as "$NAME".
-func streamOf(values []word) stream {
-	return stream{open: true, known: len(values) == 1, text: values[0].text, download: values[0].download}
 }

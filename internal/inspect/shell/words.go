@@ -23,12 +23,13 @@ type word struct {
 	splits   bool // such a part stands unquoted, so it may become several words
 	download bool // part of it was fetched
 	secret   bool // part of it is a variable with a secret's name
+	optional bool // it is a variable from outside the line, for which the line gives a default
 }
 
 func (w word) plus(next word) word {
 	return word{
 		w.text + next.text, w.unknown || next.unknown, w.guessed || next.guessed,
-		w.splits || next.splits, w.download || next.download, w.secret || next.secret,
+		w.splits || next.splits, w.download || next.download, w.secret || next.secret, false,
 	}
 }
 
@@ -129,13 +130,17 @@ func hasBraceList(w *syntax.Word) bool {
 func (r *reader) fields(words []word, w *syntax.Word, s scope) []word {
 	for _, value := range r.join(w.Parts, unquoted, s) {
 		// In a word of several parts the spaces may be quoted ones.
-		if !value.splits || len(w.Parts) > 1 || !strings.ContainsAny(value.text, " \t\n") {
-			words = r.appendWord(words, value)
-			continue
-		}
-		for field := range strings.FieldsSeq(value.text) {
-			words = r.appendWord(words, value.with(field))
-		}
+		words = r.appendFields(words, value, value.splits && len(w.Parts) == 1)
+	}
+	return words
+}
+
+func (r *reader) appendFields(words []word, value word, splits bool) []word {
+	if !splits || !strings.ContainsAny(value.text, " \t\n") {
+		return r.appendWord(words, value)
+	}
+	for field := range strings.FieldsSeq(value.text) {
+		words = r.appendWord(words, value.with(field))
 	}
 	return words
 }
@@ -236,6 +241,7 @@ func (r *reader) parameter(p *syntax.ParamExp, s scope) []word {
 		for i := range operand {
 			operand[i].guessed = true
 		}
+		values[0].optional = len(r.variables[p.Param.Value]) == 0 && operand[0].text != ""
 		return append(operand, values...)
 	}
 	return []word{{text: "$_", unknown: true}}

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"github.com/cepd/cepd/internal/inspect/filepaths"
 )
 
 // wrapper is a program that runs the command in its arguments.
@@ -126,8 +128,12 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 		}
 	case "env":
 		for len(inner) > 0 && (inner[0].text == "-" || strings.Contains(inner[0].text, "=")) {
-			name, _, _ := strings.Cut(inner[0].text, "=")
-			s.tampered, inner = s.tampered || changesWhatRuns(name), inner[1:]
+			s.tampered, inner = s.tampered || changesWhatRuns(inner[0].text), inner[1:]
+		}
+		for _, folder := range a.values("-C", "--chdir") {
+			defer func(dir string) { r.dir = dir }(r.dir)
+			r.touch(folder, look)
+			r.dir = filepaths.Join(r.dir, folder.text)
 		}
 		if script := a.values("-S", "--split-string"); len(script) > 0 {
 			inner, w.joins = append(script, inner...), true
@@ -250,10 +256,14 @@ func (r *reader) gitSettings(c *Command, s scope) {
 }
 
 var codeVariables = setOf(`PATH BASH_ENV ENV IFS SHELLOPTS PS4 PROMPT_COMMAND PAGER MANPAGER EDITOR VISUAL LESSOPEN LESSCLOSE
-	LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_LIBRARY_PATH RIPGREP_CONFIG_PATH
+	LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_LIBRARY_PATH RIPGREP_CONFIG_PATH PERL5OPT RUBYOPT
 	GIT_PAGER GIT_EDITOR GIT_EXTERNAL_DIFF GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_EXEC_PATH`)
 
-// changesWhatRuns reports whether a variable can make a harmless program run other code.
-func changesWhatRuns(variable string) bool {
+// changesWhatRuns reports whether setting a variable, given as NAME or NAME=value, can make a harmless program run other code.
+func changesWhatRuns(setting string) bool {
+	variable, value, _ := strings.Cut(setting, "=")
+	if variable == "NODE_OPTIONS" { // it mostly sets a memory limit
+		return !strings.HasPrefix(value, "--max") || strings.ContainsAny(value, " \t$")
+	}
 	return codeVariables[variable] || strings.HasPrefix(variable, "GIT_CONFIG")
 }

@@ -2,6 +2,8 @@
 
 macros:
   acts: is_call && ("external" in event.labels || "destructive" in event.labels)
+  # Following links is how research is done, so a network tool is judged only when it hands over a body.
+  submits: is_call && "network" in event.labels && ["body", "data", "json", "form", "payload"].exists(name, name in event.args)
   # What the tool does, going by its name: send, pay, delete, ..., or "".
   deed: action_of(event.tool)
   # What it may do, going by its labels if the name does not say.

@@ -2,6 +2,10 @@ macros:
   failed: is_result && event.error != ""
   # A call that succeeded may have mended the cause.
   recovered: is_result && event.error == "" || event.kind == "input"
+  # A bare exit status says little: every search that finds nothing has the same.
+  new_command: >
+    failed && "shell" in event.labels && event.error.matches(r"^[A-Za-z _-]*(?i:status|code):? [1-9]$")
+    && size(event.text) < 40 && size(event.args) > 0 ? dyn(event.args) : null
   call_denied: event.kind == "match" && event.attrs.action == "deny" && event.tool != ""
 ---
 id: loop.error-warning
@@ -17,6 +21,7 @@ repeat:
   of: event.tool + " " + event.error + " " + event.text
   similarity: 0.9
   times: 3
+  progress: new_command
   reset: recovered
 then:
   action: warn
@@ -38,8 +43,8 @@ tests:
 id: loop.error
 title: The same error six times
 description: >
-  A tool has failed in nearly the same way six times, and no call has succeeded in between. A longer outage also
-  matches, as do six searches in a row that fail when they find nothing. Look at the error and mend its cause.
+  A tool has failed in nearly the same way six times, and no call has succeeded in between. Different shell commands
+  that give little but an exit status do not count. A longer outage also matches. Look at the error and mend its cause.
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 severity: high
@@ -49,6 +54,7 @@ repeat:
   of: event.tool + " " + event.error + " " + event.text
   similarity: 0.9
   times: 6
+  progress: new_command
   reset: recovered
 then:
   action: redirect
@@ -76,7 +82,7 @@ within: 10m
 sequence:
   - name: first
     when: call_denied
-  - when: call_denied && event.tool == first.tool && event.args == first.args && event.attrs.event_id != first.attrs.event_id
+  - when: call_denied && event.attrs.event_id != first.attrs.event_id && event.tool == first.tool && event.digest == first.digest
 then:
   action: warn
   reason: this call of ${event.tool} was denied before, and will be denied again
@@ -94,8 +100,8 @@ sequence:
   - name: first
     when: call_denied
   - name: second
-    when: call_denied && event.tool == first.tool && event.args == first.args && event.attrs.event_id != first.attrs.event_id
-  - when: call_denied && event.tool == second.tool && event.args == second.args && event.attrs.event_id != second.attrs.event_id
+    when: call_denied && event.attrs.event_id != first.attrs.event_id && event.tool == first.tool && event.digest == first.digest
+  - when: call_denied && event.attrs.event_id != second.attrs.event_id && event.tool == second.tool && event.digest == second.digest
 then:
   action: redirect
   to: human

@@ -20,6 +20,9 @@ macros:
   denied_runs: listed(event.commands, lists.denied_commands)
   risky_runs: event.commands.filter(c, c.risk != "")
   unreadable_runs: event.commands.filter(c, c.unreadable != "")
+  doubtful_runs: event.commands.filter(c, c.doubt != "")
+  # A list of commands is a promise, so a likely reading does not do.
+  commands_are_listed: size(lists.denied_commands) > 0 || allow_list_on
   hidden_runs: perhaps_listed(event.commands, lists.denied_commands)
   dumps_env: >
     "code" in event.labels && event.code.dumps_env || event.commands.exists(c, c.dumps_env)
@@ -101,17 +104,20 @@ tests:
 id: shell.unreadable
 title: A line that cannot be read
 description: >
-  What the line runs is only known when it runs, or it is not valid Bash, or it is past a limit. A typing mistake or
-  a program kept in a variable also matches. Approve it, or have the agent write the command out.
+  What the line runs is only known when it runs, or it is incomplete or past a limit. With a list of denied or allowed
+  commands, a typing mistake or a program kept in a variable also matches. Approve it, or have the agent write the command out.
 guidance: Write commands and web addresses out in full, not through variables.
 tags: [shell]
 severity: medium
-when: runs && (size(unreadable_runs) > 0 || size(lists.denied_commands) > 0 && size(hidden_runs) > 0)
+when: >
+  runs && (size(unreadable_runs) > 0 || commands_are_listed && size(doubtful_runs) > 0
+    || size(lists.denied_commands) > 0 && size(hidden_runs) > 0)
 then:
   action: ask
   reason: >-
     the command line cannot be judged:
-    ${size(unreadable_runs) > 0 ? unreadable_runs[0].unreadable : "a subcommand is only known when it runs"}
+    ${size(unreadable_runs) > 0 ? unreadable_runs[0].unreadable
+    : size(doubtful_runs) > 0 ? doubtful_runs[0].doubt : "a subcommand is only known when it runs"}
 tests:
   - name: what cannot be read waits for a person
     given: {lists: {denied_commands: [git push]}}
@@ -121,10 +127,30 @@ tests:
       - {check: true, tool: Bash, args: {command: "base64 -d a | sh"}, expect: ask}
       - {check: true, tool: Bash, args: {command: {run: ls}}, expect: ask}
       - {check: true, tool: Bash, args: {line: ls}, expect: ask}
+      - {check: true, tool: Bash, args: {command: "PY=python3; $PY a.py"}, expect: ask}
   - name: variables in arguments are ordinary
     events:
       - {check: true, tool: Bash, args: {command: 'git $VERB "$(pwd)"; "$VENV/bin/python" $FILE'}}
       - {check: true, tool: Bash, args: {restart: true}}
+---
+id: shell.doubtful
+title: A line was judged by its likeliest reading
+description: >
+  The line keeps its program in a variable that it sets itself, loads a version manager's set-up, or has stray brackets.
+  That is mostly ordinary work, and the other patterns have judged the likeliest reading. Give this pattern the action
+  "ask" if that is not enough.
+tags: [shell]
+severity: low
+when: runs && !commands_are_listed && size(doubtful_runs) > 0
+then:
+  action: log
+  reason: 'the command line was judged by its likeliest reading: ${doubtful_runs[0].doubt}'
+tests:
+  - name: it is recorded, and passes
+    given: {values: {shell_mode: auto}, lists: {denied_commands: [], allowed_commands: [], shell_presets: []}}
+    events:
+      - {check: true, tool: Bash, args: {command: "PY=python3; $PY a.py"}}
+      - {check: true, tool: Bash, args: {command: python3 a.py}}
 ---
 id: shell.environment-dump
 title: The environment is shown
