@@ -41,7 +41,7 @@ func (b *Board) Report(part string, err error) {
 	if err == nil {
 		if failing {
 			delete(b.parts, part)
-			b.log.Info("working again", "part", part, "after", time.Since(e.since).Round(time.Millisecond))
+			b.log.Info("no longer failing", "part", part, "after", time.Since(e.since).Round(time.Millisecond))
 		}
 		return
 	}
