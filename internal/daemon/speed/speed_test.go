@@ -88,6 +88,8 @@ func checks(b *testing.B, r rig, eventsPerSecond int) {
 	b.ReportMetric(float64(took[len(took)*99/100].Microseconds()), "p99-us")
 }
 
+const maxLoadLag = 2 * time.Second
+
 // background publishes at a steady rate until it is stopped.
 func background(b *testing.B, r rig, eventsPerSecond int) (stop func()) {
 	if eventsPerSecond == 0 {
@@ -99,6 +101,10 @@ func background(b *testing.B, r rig, eventsPerSecond int) (stop func()) {
 	running.Go(func() {
 		for began, sent := time.Now(), 0; ctx.Err() == nil; time.Sleep(time.Millisecond) {
 			for ; float64(sent) < time.Since(began).Seconds()*float64(eventsPerSecond); sent++ {
+				if time.Since(began)-time.Duration(sent)*time.Second/time.Duration(eventsPerSecond) > maxLoadLag {
+					b.Errorf("this machine does not keep up %d events a second", eventsPerSecond)
+					return
+				}
 				publish(messages[sent%len(messages)])
 			}
 		}
