@@ -35,9 +35,11 @@ func largeTexts() map[string]func(i int) string {
 	inBase64 := func(text string) string { return base64.RawStdEncoding.EncodeToString([]byte(text)) }
 	same := func(piece string) func(int) string { return func(int) string { return piece } }
 	return map[string]func(int) string{
-		"prose":   prose,
-		"base64":  func(i int) string { return inBase64(prose(i)) },
-		"nested":  func(i int) string { return "%41" + inBase64("%2541"+inBase64(hex.EncodeToString([]byte(prose(i))))) + " " },
+		"prose":  prose,
+		"base64": func(i int) string { return inBase64(prose(i)) },
+		"nested": func(i int) string {
+			return "%41" + inBase64("%2541"+inBase64(hex.EncodeToString([]byte(prose(i))))) + " "
+		},
 		"hex":     func(i int) string { return fmt.Sprintf("% x ", prose(i)) },
 		"numbers": func(int) string { return fmt.Sprint(random.IntN(1000), " ") },
 		"links":   func(i int) string { return fmt.Sprintf("https://h%d.test/a k%d@b.test\n", i, i) },

@@ -13,10 +13,11 @@ import (
 // identifier, or two names or numbers side by side.
 type fact uint64
 
+const identifier fact = 1 // the bit that tells it from a pair
+
 const (
-	identifier   fact = 1 // the bit that tells it from a pair
-	enoughPairs       = 3 // a call carries a source if it shares so many pairs with it, or one identifier
-	minFactBytes      = 6
+	enoughPairs  = 3 // a call carries a source if it shares so many pairs with it, or one identifier
+	minFactBytes = 6
 )
 
 func factHash(squeezed string) uint64 { return fact(xxh3.HashString(squeezed)).hash() }
