@@ -82,7 +82,8 @@ func meter(root ast.Expr) interpreter.InterpretableDecoratorV2 {
 		_, isConstant := node.(interpreter.InterpretableConst)
 		_, isLiteral := node.(interpreter.InterpretableConstructor)
 		if c := costs[node.ID()]; c == costLoop || c != 0 && !isConstant && !isLiteral {
-			return &metered{node, c}, nil
+			_, isCall := node.(interpreter.InterpretableCall)
+			return &metered{node, c, isCall}, nil
 		}
 		return node, nil
 	}
@@ -90,15 +91,31 @@ func meter(root ast.Expr) interpreter.InterpretableDecoratorV2 {
 
 type metered struct {
 	interpreter.InterpretableV2
-	cost cost
+	cost   cost
+	builds bool // a function makes the value
 }
 
 func (m *metered) Eval(vars interpreter.Activation) ref.Val {
+	if m.isSpent(vars) {
+		return types.WrapErr(errTooMuchWork)
+	}
 	return m.charge(vars, m.InterpretableV2.Eval(vars))
 }
 
 func (m *metered) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	if m.isSpent(frame) {
+		return types.WrapErr(errTooMuchWork)
+	}
 	return m.charge(frame, m.InterpretableV2.Exec(frame))
+}
+
+// isSpent keeps a value from being built only to be refused: all and exists go on after an error.
+func (m *metered) isSpent(vars interpreter.Activation) bool {
+	if !m.builds {
+		return false
+	}
+	found, ok := vars.ResolveName(frameVariable)
+	return ok && found.(*Frame).budget < 0
 }
 
 func (m *metered) charge(vars interpreter.Activation, value ref.Val) ref.Val {
