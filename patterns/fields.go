@@ -96,13 +96,20 @@ func (r *report) fields(n node, what string, known []string) fields {
 	f := fields{node: n, values: map[string]node{}, unknown: !n.absent() && n.Kind != yaml.MappingNode}
 	for _, e := range r.entries(n, what) {
 		if !slices.Contains(known, e.key.Value) {
-			r.fail(e.key, "%s has no key %q%s", what, e.key.Value, suggest.OrList(e.key.Value, known))
+			r.fail(e.key, "%s has no key %q%s", what, e.key.Value, keyHint(e.key.Value, known))
 			f.unknown = true
 			continue
 		}
 		f.values[e.key.Value] = e.value
 	}
 	return f
+}
+
+func keyHint(key string, known []string) string {
+	if slices.Contains(thenKeys, key) && slices.Contains(known, "then") {
+		return `; indent it under "then"`
+	}
+	return suggest.OrList(key, known)
 }
 
 // require returns a value that must be given.

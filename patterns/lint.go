@@ -28,6 +28,7 @@ func (l *loader) lint(builders []*builder) {
 		}
 		b.lintArguments()
 		b.lintKinds()
+		b.lintScope()
 		b.lintLabels(labels)
 		b.lintModifications(modifiers)
 	}
@@ -59,6 +60,13 @@ func (b *builder) lintKinds() {
 		if c := e.condition; c != nil && c.ReadsTool && !c.ComparesKind && expr.KindsOf(c.Triggers)&both == both {
 			b.warn(e.at, `this holds for a call and again for its result; add event.kind == "tool_call"`)
 		}
+	}
+}
+
+func (b *builder) lintScope() {
+	asksForMatches := slices.ContainsFunc(b.expressions, func(e written) bool { return e.condition != nil && e.SeesMatches })
+	if b.Scope != nil && b.Scope.Kinds == event.Match && !asksForMatches {
+		b.warn(b.draft.get("scope"), `the pattern sees nothing: a condition sees matches only if it says event.kind == "match" itself`)
 	}
 }
 

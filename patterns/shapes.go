@@ -85,8 +85,11 @@ func (b *builder) readSteps(list node, keys []string) (steps []*rule.Step, writt
 		if step.Name != "" && b.name(f.get("name"), step.Name, expr.Reserved) && slices.Contains(b.outcomeScope.Steps, step.Name) {
 			b.fail(f.get("name"), "another step is already named %q", step.Name)
 		}
-		if step.Not && len(f.values) > 1 {
-			b.fail(item, `a step with "not" takes no other key`)
+		if step.Not {
+			step.Name = "" // it stands for no event, so its name is only for the reader
+			if slices.ContainsFunc([]string{"when", "times", "next"}, item.has) {
+				b.fail(item, `a step with "not" takes no "when", "times" or "next"`)
+			}
 		}
 		b.faulty = b.faulty || f.unknown
 		b.outcomeScope.Steps = append(b.outcomeScope.Steps, step.Name)

@@ -36,7 +36,7 @@ const (
 	maxFolderDepth = 16
 )
 
-//go:embed builtin
+//go:embed builtin/*.yaml builtin/core/*.yaml
 var builtin embed.FS
 
 // Read reads sources: each a file, a folder of .yaml and .yml files, "builtin",

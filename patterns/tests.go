@@ -97,7 +97,7 @@ func (l *loader) readEntry(n node, at time.Duration) rule.Entry {
 			text = appendJSON(event.AppendMember(text, key, ""), e.value)
 		}
 	}
-	if len(text) == 1 && n.has("at") {
+	if len(text) == 1 && (n.has("at") || n.has("expect")) {
 		return entry
 	}
 	for _, field := range eventDefaults {

@@ -53,6 +53,8 @@ func (b *builder) checkThen(f fields) {
 		b.fail(at, `the action modify needs "tool", "args" or "text"`)
 	case then.Action != schemas.Modify && modifies:
 		b.fail(at, `"tool", "args" and "text" need the action modify, but the action is %s`, then.Action)
+	case strings.Contains(then.Tool, "${"):
+		b.fail(f.get("tool"), `"tool" is a plain name, and takes no ${...}`)
 	case len(then.Tool) > schemas.MaxNameBytes:
 		b.fail(f.get("tool"), "a tool's name has at most %d bytes", schemas.MaxNameBytes)
 	case then.Action == schemas.Redirect && then.To == "" && f.get("action").absent():

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -104,12 +103,7 @@ func (n node) inside(offset int) node {
 	return n
 }
 
-var (
-	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	lineBreak     = regexp.MustCompile("\r\n|\r|\n")
-	// quotedStart is a condition such as `when: "x" in event.labels`, which YAML ends at the second quote.
-	quotedStart = regexp.MustCompile(`^[\s-]*\w+: +(?:"[^"]*"|'[^']*') *[^\s#,\]}]|^[\s-]*\w+: +!`)
-)
+var lineBreak = regexp.MustCompile("\r\n|\r|\n")
 
 // parse returns a file's documents.
 func (r *report) parse(file File, source int) []node {
@@ -126,14 +120,19 @@ func (r *report) parse(file File, source int) []node {
 		}
 	}
 	var documents []node
-	sizes, total := map[*yaml.Node]int{}, 0
-	for decoder := yaml.NewDecoder(strings.NewReader(file.Text)); ; {
+	sizes, total, from, faults := map[*yaml.Node]int{}, 0, 0, 0
+	for decoder := f.decoder(0, len(f.lines)); ; {
 		root := node{new(yaml.Node), f}
 		if err := decoder.Decode(root.Node); errors.Is(err, io.EOF) {
 			return documents
 		} else if err != nil {
-			r.errors = append(r.errors, f.syntaxError(err))
-			return documents
+			fault := f.syntaxError(from, err)
+			r.errors, faults = append(r.errors, fault), faults+1
+			if from = f.nextDocument(fault.Line); from < 0 || faults == maxSyntaxErrors {
+				return documents
+			}
+			decoder = f.decoder(from, len(f.lines))
+			continue
 		}
 		if total += expandedSize(root.Node, sizes); total > maxNodes {
 			r.fail(root, "with its aliases expanded, the file has more than the limit of %d values", maxNodes)
@@ -143,29 +142,6 @@ func (r *report) parse(file File, source int) []node {
 			documents = append(documents, root.child(0))
 		}
 	}
-}
-
-func (f *parsedFile) syntaxError(err error) Diagnostic {
-	line, message := 1, err.Error()
-	if parts := yamlErrorLine.FindStringSubmatch(message); parts != nil {
-		message = message[len(parts[0]):]
-		line, _ = strconv.Atoi(parts[1])
-		line = min(max(line, 1), len(f.lines))
-	}
-	// The library names the line where the enclosing block began, or the one before the fault.
-	for i := line - 1; i < len(f.lines) && (i < line || !strings.HasPrefix(f.lines[i], "---")); i++ {
-		text := f.lines[i]
-		if indent := text[:len(text)-len(strings.TrimLeft(text, " \t"))]; strings.Contains(indent, "\t") && indent != text {
-			return f.diagnostic(i+1, 1, "not valid YAML: indent with spaces, not tabs")
-		}
-		if quotedStart.MatchString(text) && strings.Contains(message, "did not find expected") {
-			return f.diagnostic(i+1, strings.Index(text, ": ")+3, "not valid YAML: put the whole value in single quotes, since it starts with a quote or \"!\"")
-		}
-	}
-	if strings.Contains(message, "mapping values are not allowed") {
-		message += `; put a value that holds ": " in single quotes, and check the indentation`
-	}
-	return f.diagnostic(line, 1, "not valid YAML: "+message)
 }
 
 // expandedSize counts a value as often as aliases repeat it, without repeating the work.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/cepd/cepd/patterns"
 )
@@ -28,7 +30,11 @@ func orBuiltin(sources []string) []string {
 	return sources
 }
 
+// endOnSignal is for the commands that have nothing to clean up, and do not watch a context.
+func endOnSignal() { signal.Reset(os.Interrupt, syscall.SIGTERM) }
+
 func (c *lintCommand) Run() error {
+	endOnSignal()
 	set, err := patterns.Load(orBuiltin(append(c.Patterns, c.Paths...))...)
 	diagnostics, isDiagnostics := errors.AsType[patterns.Diagnostics](err)
 	summary := fmt.Sprintf("errors: %d", len(diagnostics))

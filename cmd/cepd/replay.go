@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -35,6 +33,7 @@ type recordingFlags struct {
 
 // run replays the files through r, showing progress on a terminal.
 func (f recordingFlags) run(r *replay.Replay, names []string) (err error) {
+	endOnSignal()
 	if r.Patterns == nil {
 		if r.Patterns, err = patterns.Load(orBuiltin(f.Patterns)...); err != nil {
 			return err
@@ -69,8 +68,6 @@ func (f recordingFlags) run(r *replay.Replay, names []string) (err error) {
 		_ = bar.Clear()
 		fmt.Fprintln(os.Stderr, "warning:", table.Safe(message))
 	}
-	// There is nothing to clean up, and a read from a pipe cannot be cancelled.
-	signal.Reset(os.Interrupt, syscall.SIGTERM)
 	return r.Run(files)
 }
 

@@ -24,6 +24,7 @@ type testCommand struct {
 }
 
 func (c *testCommand) Run() error {
+	endOnSignal()
 	var only *regexp.Regexp
 	if c.Only != "" {
 		var err error

@@ -69,6 +69,9 @@ func (x *Explainer) Trace(frame *expr.Frame, j *window.Judgement) {
 	if at < 0 {
 		return
 	}
+	if x.pattern != nil && x.pattern.StateID != rules.Patterns[at].StateID {
+		x.seen = nil // an exported log changed the pattern, and the engine forgot too
+	}
 	x.frame, x.pattern = frame, rules.Patterns[at]
 	e := j.View.Event
 	finding, concerned := j.Finding(x.pattern)

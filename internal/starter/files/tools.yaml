@@ -7,3 +7,5 @@ tools:
   - {match: [refund], labels: [external], targets: [account]}
 lists:
   internal_domains: [example.com]
+  # The builtin patterns deny private addresses, from the shell too. To open this machine:
+  # allowed_private_hosts: [localhost]
