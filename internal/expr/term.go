@@ -92,6 +92,9 @@ func (t term) constant() ref.Val {
 	if facts := t.facts(); facts.ReadsEvent || facts.ReadsAggregates || len(facts.Steps) > 0 {
 		return nil
 	}
+	if costly(t.expr, false) != "" {
+		return nil // loading a file must stay cheap, whatever running it would cost
+	}
 	f := t.compiler.NewFrame()
 	f.Event = f.Open(new(View), nil, nil)
 	if value := t.evalOnce(f); !types.IsError(value) {
