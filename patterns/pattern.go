@@ -131,7 +131,7 @@ func (b *builder) build(bySeverity map[schemas.Severity]schemas.Action) {
 	b.Canary = b.whole(f.get("canary"), 100, 0, 100)
 	b.Priority = b.whole(f.get("priority"), 0, -100_000, 100_000)
 	b.SkipErrors = choice(b.report, f.get("on_error"), "on_error", "report", "report", "skip") == "skip"
-	b.Within, b.Cooldown = b.report.duration(f.get("within")), b.report.duration(f.get("cooldown"))
+	b.Within, b.Cooldown = b.duration(f.get("within")), b.duration(f.get("cooldown"))
 	b.Scope = b.condition(f.get("scope"), nil)
 	b.readKey(f.get("by"))
 	note(&b.remembered, b.ID, b.Scope, b.By, b.Key, int64(b.Within))
