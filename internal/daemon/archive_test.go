@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +16,7 @@ import (
 	"github.com/cepd/cepd/internal/daemon/daemontest"
 	"github.com/cepd/cepd/internal/daemon/export"
 	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/localch"
 	"github.com/cepd/cepd/internal/localch/chtest"
 	"github.com/cepd/cepd/internal/table"
 	"github.com/cepd/cepd/schemas"
@@ -114,6 +117,26 @@ func TestWhatWasJudgedWithoutAnArchiveIsArchivedLater(t *testing.T) {
 	counted := cepdtest.Run(t, cepdtest.Command(t, "cepd", "audit", "--data", data, "--format", "tsv", "--sql", "SELECT count() FROM events"))
 	if counted.Stdout != "52\n" {
 		t.Errorf("after the stop: %+v", counted)
+	}
+}
+
+func TestAnArchiveThatIsInstalledLaterCatchesUp(t *testing.T) {
+	t.Parallel()
+	library, err := localch.Install(t.Context(), localch.InstallOptions{})
+	must(t, err)
+	home := t.TempDir()
+	d := cepdtest.Start(t, cepdtest.Options{Patterns: guard, ClickHouse: "local", Env: []string{"CEPD_CLICKHOUSE_HOME=" + home}})
+	eventually(t, "the daemon says how to install it", func() bool { return strings.Contains(d.Log(), "cepd clickhouse install") })
+	remember(t, d.HTTP, "")
+
+	installed := filepath.Dir(library)
+	must(t, os.Symlink(installed, filepath.Join(home, filepath.Base(installed))))
+	eventually(t, "the archive takes rows", func() bool {
+		_, page := daemontest.Request(t, http.MethodGet, d.HTTP+"/metrics", "")
+		return strings.Contains(page, `cepd_archive_position{lane="0"} 7`)
+	})
+	if counted := cepdtest.Run(t, d.Command("cepd", "audit", "--format", "tsv", "--sql", "SELECT count() FROM events")); counted.Stdout != "6\n" {
+		t.Errorf("the archive's events: %+v", counted)
 	}
 }
 

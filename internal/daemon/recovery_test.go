@@ -152,6 +152,28 @@ func TestADamagedSnapshotFallsBackToTheOneBefore(t *testing.T) {
 	}
 }
 
+func TestThePartsOfAnUnfinishedSnapshotAreSweptAway(t *testing.T) {
+	t.Parallel()
+	server := daemontest.StartNATS(t)
+	js, _, _ := twoSnapshots(t, server)
+	d := start(t, guard, "--nats", server.URL)
+	orphan, err := js.Publish(t.Context(), "$O."+bus.SnapshotBucket+".C.unfinished", []byte("part"))
+	must(t, err)
+	must(t, snapshot.Sweep(t.Context(), d.Store, 0))
+
+	stream, err := js.Stream(t.Context(), orphan.Stream)
+	must(t, err)
+	if _, err := stream.GetMsg(t.Context(), orphan.Sequence); err == nil {
+		t.Error("the part is still there")
+	}
+	slots, err := snapshot.Slots(t.Context(), d.Store, "0")
+	must(t, err)
+	for _, slot := range slots {
+		_, err := snapshot.Load(t.Context(), d.Store, slot)
+		must(t, err)
+	}
+}
+
 func TestAGapIsReportedEverywhere(t *testing.T) {
 	t.Parallel()
 	server := daemontest.StartNATS(t)
