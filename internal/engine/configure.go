@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/cepd/cepd/correct"
@@ -25,9 +26,30 @@ func NewConfig(set *patterns.Set) Config {
 	return config
 }
 
+// lastCompiled spares a lane, and the checks behind it, from compiling what
+// Validate or another lane just has.
+var lastCompiled struct {
+	sync.Mutex
+	bundle []byte
+	set    *patterns.Set
+}
+
+func compiled(bundle []byte) (*patterns.Set, error) {
+	lastCompiled.Lock()
+	defer lastCompiled.Unlock()
+	if lastCompiled.set == nil || !bytes.Equal(bundle, lastCompiled.bundle) {
+		set, err := patterns.Unbundle(bundle)
+		if err != nil {
+			return nil, err
+		}
+		lastCompiled.bundle, lastCompiled.set = bundle, set
+	}
+	return lastCompiled.set, nil
+}
+
 // Validate reports why an engine would refuse the configuration.
 func (c Config) Validate() error {
-	set, err := patterns.Unbundle(c.Patterns)
+	set, err := compiled(c.Patterns)
 	if err != nil {
 		return err
 	}
@@ -62,12 +84,9 @@ func (c Config) isWide(p *rule.Pattern) bool {
 }
 
 func (e *Engine) configure(config Config) error {
-	set := e.set
-	if set == nil || !bytes.Equal(config.Patterns, e.config.Patterns) {
-		var err error
-		if set, err = patterns.Unbundle(config.Patterns); err != nil {
-			return err
-		}
+	set, err := compiled(config.Patterns)
+	if err != nil {
+		return err
 	}
 	if err := config.check(set.Rules()); err != nil {
 		return err
