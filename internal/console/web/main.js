@@ -37,6 +37,7 @@ function enter(firstStatus) {
 
   function route() {
     page.abort();
+    document.querySelector('dialog')?.close();
     page = new AbortController();
     const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
     const context = { params: new URLSearchParams(query), signal: AbortSignal.any([signal, page.signal]), status: () => status };
@@ -59,7 +60,7 @@ function leave(cause) {
   document.querySelector('dialog')?.close();
   document.title = 'Sign in · cepd';
   fill(app, signIn(enter, cause));
-  app.querySelector('input').focus();
+  app.querySelector('[name=token]').focus();
 }
 
 async function resume() {

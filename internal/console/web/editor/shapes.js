@@ -80,7 +80,7 @@ export const shapes = {
     write: ([only]) => ({ lines: [`when: ${only.cel}`], hit: [only.hit], miss: [only.miss] }),
   },
   sequence: {
-    label: 'One, then another', example: 'A private read, then a send', steps: ['First', 'Then'], timed: true,
+    label: 'A sequence', example: 'A private read, then a send', steps: ['First', 'Then'], timed: true,
     write: ([first, then]) => ({
       lines: ['sequence:', '  - name: first', `    when: ${first.cel}`, '  - name: second', `    when: ${then.cel}`],
       hit: [first.hit, then.hit], miss: [then.hit],

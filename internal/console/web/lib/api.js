@@ -19,14 +19,14 @@ export class Digits {
   }
 
   toJSON() {
-    return JSON.rawJSON(this.source);
+    return JSON.rawJSON?.(this.source) ?? this.source;
   }
 }
 
 export function parse(text) {
   return JSON.parse(text, (_, value, context) => {
-    const rounded = typeof value === 'number' && context && Math.abs(value) > Number.MAX_SAFE_INTEGER;
-    return rounded ? new Digits(context.source) : value;
+    const rounded = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+    return rounded ? new Digits(context?.source ?? `about ${value} (this browser rounds it)`) : value;
   });
 }
 

@@ -26,7 +26,7 @@ function report(result) {
     h('div.tiles',
       tile('Stricter', number(result.stricter), 'answers'), tile('Looser', number(result.looser), 'answers', result.looser ? 'bad' : ''),
       tile('Altered', number(result.altered), 'same action, other detail'), tile('Sessions affected', number(result.sessions_affected), `of ${number(result.sessions)}`)),
-    result.notes.map((note) => notice('info', sentence(note))),
+    result.notes.length > 0 && notice(result.masking.patterns.length ? 'warn' : 'info', result.notes.map((note) => h('p', sentence(note)))),
     result.events > 0 && result.differences.length === 0 && h('p', 'Every event would have been answered as the set in force answers it.'),
     result.differences.map(differenceView),
     result.patterns.length > 0 && table([

@@ -5,12 +5,22 @@ import { clock, dateAndTime, day, shortClock } from './format.js';
 const height = 170;
 const margin = { top: 10, right: 10, bottom: 24, left: 54 };
 
-// The top of the scale: twice a round number, so that the middle line is round too.
-function ceiling(largest, least) {
-  const half = Math.max(largest, least) / 2;
+// An axis has its ticks, and gives a value's share of the height. This one ends at twice a round number, so its middle is round too.
+function linearAxis(values) {
+  const half = Math.max(...values, 2) / 2;
   const power = 10 ** Math.floor(Math.log10(half));
-  return 2 * power * [1, 2, 3, 4, 5, 6, 8, 10].find((step) => step * power >= half);
+  const middle = power * [1, 2, 3, 4, 5, 6, 8, 10].find((step) => step * power >= half);
+  return { ticks: [0, middle, 2 * middle], share: (value) => value / (2 * middle) };
 }
+
+// By powers of ten, so that one slow moment does not flatten all the others.
+function logarithmicAxis(values) {
+  const low = Math.floor(Math.log10(Math.min(...values)));
+  const powers = Math.max(1, Math.ceil(Math.log10(Math.max(...values))) - low);
+  return { ticks: Array.from({ length: powers + 1 }, (_, i) => 10 ** (low + i)), share: (value) => Math.max(0, Math.log10(value) - low) / powers };
+}
+
+const emptyAxis = { ticks: [0], share: () => 0 };
 
 function bars(points, series, { x, y, slot }) {
   return points.map((point, i) => {
@@ -64,18 +74,18 @@ export function chart({ label, series, format, counts, nothing }) {
   function draw() {
     const width = picture.clientWidth;
     if (!width || !points.length) return;
-    const values = (point) => series.map(({ key }) => point[key] ?? 0);
-    const largest = Math.max(...points.map((point) => (counts ? values(point).reduce((a, b) => a + b) : Math.max(...values(point)))));
-    const top = ceiling(largest, counts || !largest ? 2 : 0);
+    const readings = (point) => series.map(({ key }) => point[key] ?? 0);
+    const values = points.flatMap((point) => (counts ? readings(point).reduce((a, b) => a + b) : readings(point))).filter((value) => value > 0);
+    const axis = values.length ? (counts ? linearAxis : logarithmicAxis)(values) : emptyAxis;
     const slot = (width - margin.left - margin.right) / points.length;
-    scale = { slot, x: (i) => margin.left + slot * (i + 0.5), y: (value) => margin.top + (height - margin.top - margin.bottom) * (1 - value / top) };
+    scale = { slot, x: (i) => margin.left + slot * (i + 0.5), y: (value) => margin.top + (height - margin.top - margin.bottom) * (1 - axis.share(value)) };
     fill(picture,
-      (largest ? [0, top / 2, top] : [0]).map((value) => [
+      axis.ticks.map((value) => [
         svg('line.grid', { x1: margin.left, x2: width - margin.right, y1: scale.y(value), y2: scale.y(value) }),
         svg('text', { x: margin.left - 8, y: scale.y(value) + 4, 'text-anchor': 'end' }, format(value)),
       ]),
       timeAxis(points, width, scale.x), cursor, (counts ? bars : lines)(points, series, scale),
-      !largest && svg('text.nothing', { x: (width + margin.left) / 2, y: height / 2 - 6, 'text-anchor': 'middle' }, nothing));
+      axis === emptyAxis && svg('text.nothing', { x: (width + margin.left) / 2, y: height / 2 - 6, 'text-anchor': 'middle' }, nothing));
     pick(picked);
   }
 

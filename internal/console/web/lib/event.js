@@ -79,11 +79,16 @@ export function outcomeLine(outcome, ...actions) {
     Object.keys(changes).length > 0 && h('div.part', h('small.muted', 'changed to'), folded(changes, 900)));
 }
 
-// A verdict or command that only repeats a match is left out.
+const strength = ({ action }) => ['allow', 'log', 'warn', 'modify', 'ask', 'deny', 'redirect', 'terminate'].indexOf(action);
+
+// The matches, strongest first, then the verdicts and commands that do more than repeat one.
 export function telling(outcomes) {
   const repeats = (outcome) => outcomes.some((match) => match.type === 'match' && match.pattern === outcome.pattern && match.action === outcome.action);
   const adds = (outcome) => outcome.operator || outcome.tool || outcome.args || outcome.text !== undefined;
-  return outcomes.filter((outcome) => outcome.type === 'match' || !repeats(outcome) || (outcome.type === 'verdict' && adds(outcome)));
+  return [
+    ...outcomes.filter(({ type }) => type === 'match').sort((a, b) => strength(b) - strength(a)),
+    ...outcomes.filter((outcome) => outcome.type !== 'match' && (!repeats(outcome) || (outcome.type === 'verdict' && adds(outcome)))),
+  ];
 }
 
 export function yamlView(text) {

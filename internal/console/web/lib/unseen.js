@@ -16,9 +16,9 @@ const codePoint = (character) => familiar[character] ?? `U+${character.codePoint
 
 export function describeUnseen(text) {
   // Tag characters mirror ASCII: people see nothing, and models read them.
-  const parts = text.match(/[\u{E0020}-\u{E007E}]+|[^]/gu);
-  return parts.map((part) => {
-    if (!/^[\u{E0020}-\u{E007E}]/u.test(part)) return codePoint(part);
+  const parts = text.matchAll(/[\u{E0020}-\u{E007E}]+|([^])\1*/gu);
+  return Array.from(parts, ([part, repeated]) => {
+    if (repeated) return part === repeated ? codePoint(part) : `${codePoint(repeated)}×${part.length / repeated.length}`;
     return `hidden text: ${Array.from(part, (tag) => String.fromCodePoint(tag.codePointAt(0) - 0xE0000)).join('')}`;
   }).join(' ');
 }
@@ -28,8 +28,10 @@ export const spelledOut = (text) => splitUnseen(text).map((part, i) => (i % 2 ? 
 
 export const hasUnseen = (text) => inText.test(text.replaceAll('\r\n', '\n'));
 
-// Words such as "pаypal", whose second letter is Cyrillic.
+const lookalike = /[\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Cherokee}]/u;
+
+// The first few words that mix Latin letters with ones that can pass for them, each with such a letter's code.
 export function mixedAlphabets(text) {
-  const words = text.match(/[\p{L}\p{M}]+/gu) ?? [];
-  return words.filter((word) => /[\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Cherokee}]/u.test(word) && /\p{sc=Latin}/u.test(word));
+  const words = [...new Set(text.match(/[\p{L}\p{M}]{2,64}/gu))].filter((word) => lookalike.test(word) && /\p{sc=Latin}/u.test(word));
+  return words.slice(0, 5).map((word) => `${word} (${codePoint(word.match(lookalike)[0])})`);
 }

@@ -16,7 +16,7 @@ function textsIn(value) {
 
 function cautions({ agent, session, event, modified }) {
   const text = textsIn([agent, session, event]).join('\n');
-  const mixed = [...new Set(mixedAlphabets(text))].slice(0, 5).map((word) => word.slice(0, 60));
+  const mixed = mixedAlphabets(text);
   return [
     hasUnseen(text) && notice('warn', 'This request holds characters that are invisible or reorder text. Each is marked where it stands.'),
     mixed.length > 0 && notice('warn', ['These words mix alphabets, and may imitate others: ', name(mixed.join(', '))]),
@@ -32,12 +32,12 @@ function result(verdict, approved) {
 
 // A settled request keeps its place and size, so that no other slides under the pointer.
 function requestCard(approval) {
-  const why = h('input', { name: 'why', placeholder: 'A note for the agent and the ledger (optional)', 'aria-label': 'Note', autocomplete: 'off', maxlength: 1000 });
-  const [body, hint, deadline] = [h('div.stack'), h('small.muted'), h('span', approval.expires && [' · denied ', relative(approval.expires), ' if unanswered'])];
+  const why = h('input', { name: 'why', placeholder: 'A note for the agent (optional)', 'aria-label': 'Note', autocomplete: 'off', maxlength: 1000 });
+  const [body, hint, deadline] = [h('div.stack'), h('small.muted'), h('span', approval.expires && ['denied ', relative(approval.expires), ' if unanswered · '])];
   const approve = button('Approve', () => answer('approve'), 'primary');
   const footer = h('footer.row', { tabindex: -1 }, why, hint, button('Refuse', () => answer('refuse'), 'danger'), approve);
   const node = h('article.card.approval',
-    h('header', h('h2', eventTitle(approval.event)), h('span.muted', 'asked ', relative(approval.asked), deadline)),
+    h('header', h('h2', eventTitle(approval.event)), h('span.muted', deadline, 'asked ', relative(approval.asked))),
     padded(
       h('div', h('p.question.reason', approval.reason || 'A pattern asks for a person.'),
         h('div.row', sessionLink(approval, approval.event.position), patternLink(approval.pattern), severityMark(approval.severity))),

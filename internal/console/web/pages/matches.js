@@ -29,7 +29,7 @@ export function matches({ signal, params }) {
     const all = frozen ?? latest;
     const shown = all.filter(wanted);
     rows.show(shown);
-    fill(summary, frozen ? 'Paused' : h('span.health', { 'data-tone': 'good' }, 'Live'), all.length > 0 && ` · ${shown.length} of the last ${count(all.length, 'match', 'matches')}`);
+    fill(summary, frozen ? 'Paused' : h('span.health', { 'data-tone': 'good' }, 'Live'), all.length > 0 && ` · ${shown.length < all.length ? `${shown.length} of ` : ''}the last ${count(all.length, 'match', 'matches')}`);
     if (shown.length) fill(nothing);
     else if (all.length) fill(nothing, empty('No recent match fits', 'Loosen the filters to see more.'));
     else fill(nothing, empty('No matches yet', 'When a pattern matches what an agent does, it shows here at once.'));

@@ -13,8 +13,8 @@ function tiles(points, status) {
   return [
     tile('Events', number(total('events')), `${count(checks, 'check')} among them`),
     tile('Refused', number(refusals), checks ? `${percent(refusals / checks)} of checks` : 'no checks yet'),
-    tile('Latest decision time', latest ? milliseconds(latest.p50_ms) : '–', latest ? `median; p99 ${milliseconds(latest.p99_ms)}` : 'no checks yet'),
-    tile('Waiting for a person', number(status.approvals), status.approvals ? link('approvals', {}, 'Open the queue') : 'no agent waits', status.approvals ? 'ask' : ''),
+    tile('Latest latency', latest ? milliseconds(latest.p50_ms) : '–', latest ? `median; p99 ${milliseconds(latest.p99_ms)}` : 'no checks yet'),
+    tile('Waiting for a person', status.approvals ?? '–', link('approvals', {}, 'Open the queue'), status.approvals ? 'ask' : ''),
   ];
 }
 

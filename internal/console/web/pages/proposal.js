@@ -4,9 +4,9 @@ import { backtestCard } from '../lib/backtest.js';
 import { confirmChange } from '../lib/dialog.js';
 import { h, name } from '../lib/dom.js';
 import { yamlView } from '../lib/event.js';
-import { moment, relative } from '../lib/format.js';
-import { loaded, redraw } from '../lib/live.js';
-import { backLink, bullets, button, card, facts, heading, linkButton, notice, padded, patternLink, stageBadge, table } from '../lib/parts.js';
+import { moment, number, percent, relative } from '../lib/format.js';
+import { live, loaded, redraw } from '../lib/live.js';
+import { backLink, bullets, button, card, facts, heading, link, linkButton, notice, padded, patternLink, stageBadge, table } from '../lib/parts.js';
 import { rollbackButton, stageTrack } from '../lib/rollout.js';
 import { hasUnseen } from '../lib/unseen.js';
 import { stateBadges } from './proposals.js';
@@ -41,35 +41,43 @@ function summary(each, path) {
     each.suspended && notice('bad', ['It is not running: ', each.suspended]),
     hasUnseen(each.yaml) && notice('warn', 'Its text holds characters that are invisible or reorder text. Each is marked where it stands.'),
     each.state === 'candidate' && holds.length > 0 && notice('warn', ['Read it with care:', bullets(holds)]),
+    card('Definition', padded(yamlView(each.yaml)), linkButton('editor', { proposal: each.id }, 'Edit as a draft', 'small')),
     each.state !== 'rejected' && rolloutCard(each, path),
   ];
 }
 
-const details = (each) => [
-  card('Definition', padded(yamlView(each.yaml)), linkButton('editor', { proposal: each.id }, 'Edit as a draft', 'small')),
-  card('History', table([
-    ['When', (step) => moment(step.time), 'tight when'],
-    ['Step', (step) => h('div.row', step.action, step.stage && stageBadge(step.stage, step.percent)), 'tight'],
-    ['Who', (step) => name(step.who), 'who'],
-    ['Why', (step) => step.why, 'lead'],
-  ], each.history)),
-];
+const historyCard = (each) => card('History', table([
+  ['When', (step) => moment(step.time), 'tight when'],
+  ['Step', (step) => h('div.row', step.action, step.stage && stageBadge(step.stage, step.percent)), 'tight'],
+  ['Who', (step) => name(step.who), 'who'],
+  ['Why', (step) => step.why, 'lead'],
+], each.history));
+
+const runningCard = (running) => running.length > 0 && card('Recent matches', table([
+  ['Pattern', (info) => patternLink(info.id), 'lead'],
+  ['Matches', (info) => link('matches', { filter: info.id }, number(info.matches)), 'number'],
+  ['In shadow', (info) => number(info.shadow_matches), 'number'],
+  ['Hit rate', (info) => percent(info.hit_rate), 'number'],
+  ['Errors', (info) => number(info.errors), 'number'],
+], running));
 
 export function proposal({ signal, params, status }) {
   const id = Number(params.get('id'));
   const path = `proposals/${id}`;
   const [above, below] = [h('div.stack'), h('div.stack')];
   const backtest = backtestCard({ signal, status }, () => ({ proposal: id }));
+  const running = live({ signal, every: 10000 }, async () => (await get('patterns', {}, signal)).patterns.filter((info) => info.proposal === id), runningCard);
   let drawn;
   return [
     h('div', backLink('proposals', 'Proposals'), heading(`Proposal ${id}`)),
-    loaded({ signal, every: 5000 }, [above, backtest, below], async () => {
+    loaded({ signal, every: 5000 }, [above, running, backtest, below], async () => {
       const each = await get(path, {}, signal);
       if (drawn === JSON.stringify(each)) return;
       drawn = JSON.stringify(each);
+      running.hidden = each.state !== 'active' || each.effect.adds.length + each.effect.replaces.length === 0;
       backtest.hidden = each.state === 'rejected' || each.stage === 'enforced';
       redraw(above, summary(each, path));
-      redraw(below, details(each));
+      redraw(below, historyCard(each));
     }),
   ];
 }

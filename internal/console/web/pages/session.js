@@ -15,15 +15,16 @@ function standing(signal, agent, session) {
     const { sessions } = await get('sessions', { agent, limit: 1000 }, signal);
     return sessions.filter((info) => info.session === session || info.session === '');
   }
-  return live({ signal, every: 5000 }, load, (found) => {
+  return live({ signal, every: 15000 }, load, (found) => {
     const info = found.find((each) => each.session === session);
-    const quarantines = found.filter((each) => each.quarantined);
+    // A whole agent's quarantine covers its sessions, and must be released first.
+    const held = found.find((each) => each.session === '') ?? found.find((each) => each.quarantined);
     return [
-      quarantines.map((each) => notice('bad', [h('strong', each.session ? 'Quarantined. ' : 'The whole agent is quarantined. '), quarantineCause(each)], releaseButton(each))),
+      held && notice('bad', [h('strong', held.session ? 'Quarantined. ' : 'The whole agent is quarantined. '), quarantineCause(held)], releaseButton(held)),
       h('div.row.apart', info ? facts([
         ['Role', info.role && name(info.role)], ['Started', info.started && relative(info.started)], ['Last seen', relative(info.last_seen)],
         ['Calls', number(info.calls)], ['Tokens', compact(info.tokens)], ['Cost', info.cost.toFixed(2)],
-      ]) : h('p.muted', 'This session is not among those that the engine remembers.'), quarantines.length === 0 && terminateButton({ agent, session })),
+      ]) : h('p.muted', 'This session is not among those that the engine remembers.'), !held && terminateButton({ agent, session })),
     ];
   });
 }
@@ -37,10 +38,17 @@ function entryView(entry, trace) {
     h('div.happening',
       h('div.row', event ? eventTitle(event) : h('span.kind', entry.outcomes.some((outcome) => outcome.operator) ? 'operator’s order' : 'timer'),
         entry.verdict && actionBadge(entry.verdict), entry.status === 'invalid' && badge('invalid', 'bad'),
-        citedBy.length > 0 && h('span.cited', 'evidence for ', name(citedBy.join(', ')))),
+        citedBy.length > 0 && h('span.cited', { title: citedBy.join(', ') }, 'evidence for ', citedBy.length > 2 ? count(citedBy.length, 'pattern') : name(citedBy.join(', ')))),
       entry.cause && h('div.failure', entry.cause),
       event && eventBody(event),
       telling(entry.outcomes).map((outcome) => outcomeLine(outcome, traceButton(outcome)))));
+}
+
+// A result carries its call's arguments. Right after that call, they need no repeating.
+function withoutEcho(entry, i, entries) {
+  const [result, call] = [entry.event, entries[i - 1]?.event];
+  const echo = result?.kind === 'tool_result' && call?.kind === 'tool_call' && JSON.stringify(call.args) === JSON.stringify(result.args);
+  return echo ? { ...entry, event: { ...result, args: undefined } } : entry;
 }
 
 export function session({ signal, params }) {
@@ -54,7 +62,7 @@ export function session({ signal, params }) {
   let [entries, more, traced, arrived] = [[], false, [], false];
 
   function show() {
-    showEntries(entries.filter((entry) => !onlyEvidence.control.checked || entry.evidence_for.length || entry.outcomes.length));
+    showEntries(entries.filter((entry) => !onlyEvidence.control.checked || entry.evidence_for.length || entry.outcomes.length).map(withoutEcho));
     for (const item of list.children) item.classList.toggle('traced', traced.includes(Number(item.dataset.position)));
     nothing.hidden = entries.length > 0;
     earlier.hidden = !more;

@@ -7,14 +7,19 @@ import { quarantineCause, releaseButton, terminateButton } from '../lib/quaranti
 
 const [maxRead, maxShown] = [1000, 100];
 
+function order(info) {
+  if (info.withAgent) return h('span.muted', 'held with its agent');
+  return (info.quarantined ? releaseButton : terminateButton)(info, 'small');
+}
+
 const columns = [
   ['Session', (info) => [sessionLink(info), info.role && [' ', h('span.tag', name(info.role))], info.quarantined && h('div.muted.clamp', quarantineCause(info))], 'lead'],
-  ['State', (info) => (info.quarantined ? badge('quarantined', 'worst') : badge('free')), 'tight'],
+  ['State', (info) => (info.quarantined ? badge('quarantined', 'worst') : h('span.muted', 'free')), 'tight'],
   ['Calls', (info) => number(info.calls), 'number'],
   ['Tokens', (info) => compact(info.tokens), 'number'],
   ['Cost', (info) => info.cost.toFixed(2), 'number'],
   ['Last seen', (info) => relative(info.last_seen), 'tight when'],
-  ['', (info) => (info.quarantined ? releaseButton : terminateButton)(info, 'small'), 'number'],
+  ['', order, 'number'],
 ];
 
 // The engine forgets idle sessions long before the archive does.
@@ -35,7 +40,9 @@ export function sessions({ signal }) {
   async function load() {
     const answer = await get('sessions', { limit: maxRead, quarantined: quarantined.control.checked || null }, signal);
     const found = answer.sessions.filter((info) => mentions(search.value, info.agent, info.session, info.role));
-    return { shown: found.slice(0, maxShown), more: answer.more || found.length > maxShown, filtered: search.value !== '' || quarantined.control.checked };
+    const heldAgents = new Set(answer.sessions.filter((info) => !info.session).map((info) => info.agent));
+    const shown = found.slice(0, maxShown).map((info) => ({ ...info, withAgent: info.session !== '' && heldAgents.has(info.agent) }));
+    return { shown, more: answer.more || found.length > maxShown, filtered: search.value !== '' || quarantined.control.checked };
   }
 
   function draw({ shown, more, filtered }) {
@@ -50,6 +57,6 @@ export function sessions({ signal }) {
 
   return [
     heading('Sessions', 'The sessions that the engine remembers: the quarantined first, then the most recent.'),
-    h('div.row.filters', search, quarantined), live({ signal, every: 5000 }, load, draw), openByName(),
+    h('div.row.filters', search, quarantined), live({ signal, every: 10000 }, load, draw), openByName(),
   ];
 }

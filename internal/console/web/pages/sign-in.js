@@ -32,6 +32,7 @@ export function signIn(enter, cause) {
     brand(),
     h('h1', 'Sign in to the console'),
     !window.isSecureContext && notice('warn', 'This connection is not encrypted, so others on the network can read your token. Start the daemon with --tls-cert.'),
+    h('input', { hidden: true, autocomplete: 'username', value: 'cepd operator' }), // a password manager files the token under it
     field('Operator’s token', input, 'It is kept in this tab until you close it or sign out.'),
     failure,
     h('button.primary', 'Sign in'),
