@@ -56,7 +56,7 @@ func (e *Engine) noteCall(s *session, subject *event.Event, as callState) {
 		use = postponedUse
 	}
 	if len(s.extras().calls) >= maxOpenCalls+maxAnsweredCalls {
-		if s.extra.calls[0].state() == callOpen {
+		if !s.extra.calls[0].isAnswered() {
 			e.reportLimit(subject, errOpenCalls)
 		}
 		s.dropCall(0)
