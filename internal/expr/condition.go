@@ -168,12 +168,7 @@ func (c *Compiler) join(function string, operands []term) *Join {
 
 func (c *Compiler) joinKey(t term, variable string, step int) *JoinKey {
 	value, _ := c.value(t)
-	key := &JoinKey{Shape: t.fingerprint(variable), value: value, step: step}
-	if path := t.path(); len(path) > 0 && path[0] == variable {
-		path[0] = "event"
-		key.native = pathOperand(path)
-	}
-	return key
+	return &JoinKey{Shape: t.fingerprint(variable), value: value, native: operandOn(t, variable), step: step}
 }
 
 // Of returns the Hash of the key for an event, or 0 if it fails to evaluate.

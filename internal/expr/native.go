@@ -43,9 +43,29 @@ func exactNumber(number float64) scalar {
 	return scalar{}
 }
 
-func fieldOperand(t term) operand { return pathOperand(t.path()) }
+func fieldOperand(t term) operand { return operandOn(t, "event") }
 
-func pathOperand(path []string) operand {
+// operandOn reads a field of the variable, or a member such as args.to or args.?to.orValue("").
+func operandOn(t term, variable string) operand {
+	var absent scalar
+	path := t.path()
+	if function, operands := t.call(); function == "orValue" {
+		selection, parts := operands[0].call()
+		if selection != operators.OptSelect {
+			return nil
+		}
+		key, _ := literalText(parts[1].expr)
+		path, absent = append(parts[0].path(), key), constantScalar(operands[1].constant())
+		if len(path) != 3 || path[1] == "usage" {
+			return nil
+		}
+	}
+	if len(path) < 2 || path[0] != variable && (variable != "event" || path[0] != "session") {
+		return nil
+	}
+	if path[0] == variable {
+		path[0] = "event"
+	}
 	dotted := strings.Join(path, ".")
 	if get := textFields[dotted]; get != nil {
 		return func(e *event.Event) scalar { return scalar{kind: textScalar, text: get(e)} }
@@ -59,6 +79,8 @@ func pathOperand(path []string) operand {
 	get, key := objectFields[path[0]+"."+path[1]], path[2]
 	return func(e *event.Event) scalar {
 		switch value := get(e).Get(key); value.Type() {
+		case 0:
+			return absent
 		case '"':
 			return scalar{kind: textScalar, text: value.Text()}
 		case '0':

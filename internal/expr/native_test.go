@@ -20,7 +20,9 @@ func TestClausesAgreeWithCEL(t *testing.T) {
 		`is_a`, `"a" != event.tool`, `event.tool in lists.tools`, `event.tool in lists.none`, `event.tool in lists.mixed`,
 		`event.kind != "plan"`, `event.kind in ["plan", "input"]`, `"x" in event.labels`, `event.check`, `values.on`,
 		`has(event.args.n)`, `n == 3`, `n != "3"`, `n > values.limit * 1`, `n <= 2.5`, `n < "b"`, `n == 9007199254740992`, `n.startsWith("3")`,
-		`n`, `n == first.args.n`, `event.usage.cost >= 1`, `session.calls > 0`, `count > 1`, `sum == 2.0`, `event.text.contains("é")`,
+		`n`, `n == first.args.n`, `event.usage.cost >= 1`, `session.calls > 0`,
+		`event.args.?n.orValue(3) > 2`, `event.args.?n.orValue("") == first.args.?n.orValue("a")`, `event.args.?n.orValue("3").contains("3")`,
+		`event.args.?n.orValue([]) == 3`, `event.usage.?cost.orValue(7.0) > 5`, `event.?tool.orValue("z") == "a"`, `count > 1`, `sum == 2.0`, `event.text.contains("é")`,
 	}
 	scope := &Scope{Steps: []string{"first"}, Aggregates: []string{"count", "sum"}}
 	var conditions []*Condition
