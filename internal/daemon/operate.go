@@ -35,9 +35,9 @@ func (d *Daemon) Order(ctx context.Context, control engine.Control) (uint64, err
 }
 
 // Sessions lists up to limit sessions of each partition, whichever daemons run
-// them. It fails rather than leave a partition out.
-func (d *Daemon) Sessions(ctx context.Context, limit int) ([]engine.SessionInfo, error) {
-	return gather(ctx, d, lane.Query{Sessions: limit}, func(a lane.Answer) []engine.SessionInfo { return a.Sessions })
+// them: those of one agent, if it is named. It fails rather than leave a partition out.
+func (d *Daemon) Sessions(ctx context.Context, agent string, limit int) ([]engine.SessionInfo, error) {
+	return gather(ctx, d, lane.Query{Sessions: limit, Agent: agent}, func(a lane.Answer) []engine.SessionInfo { return a.Sessions })
 }
 
 // Approvals lists the asks that wait, like Sessions. Nothing in them is masked.

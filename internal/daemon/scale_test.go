@@ -149,7 +149,7 @@ func TestAnOperatorReachesEveryPartitionFromAnyDaemon(t *testing.T) {
 	}
 
 	order(engine.Control{Type: engine.Terminate, Agent: "a"})
-	listed, err := d.Sessions(t.Context(), 10)
+	listed, err := d.Sessions(t.Context(), "", 10)
 	must(t, err)
 	for _, session := range sessions {
 		if !slices.ContainsFunc(listed, func(s engine.SessionInfo) bool { return s.Session == session && s.Quarantined }) {

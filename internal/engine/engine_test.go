@@ -117,13 +117,29 @@ func TestOperatorsQuarantineAndRelease(t *testing.T) {
 	h.order(Control{Type: Terminate, Agent: "a"}, "command terminate cepd.operator")
 	h.at(1e7).send(`"session":"new","check":true`, "verdict terminate cepd.operator")
 	h.send(`"agent":"b","check":true`, "verdict allow")
-	if sessions := h.engine.Sessions(2); len(sessions) != 2 || !sessions[0].Quarantined || sessions[0].Session != "" {
+	if sessions := h.engine.Sessions("", 2); len(sessions) != 2 || !sessions[0].Quarantined || sessions[0].Session != "" {
 		t.Errorf("the sessions are %+v", sessions)
 	}
 	h.order(Control{Type: Release, Agent: "a"}, "")
 	h.send(`"session":"new","check":true`, "verdict allow")
 	if cause := h.order(Control{Type: Release, Agent: "a"}, "").Cause; cause == "" {
 		t.Error("a second release says nothing")
+	}
+}
+
+func TestSessionsComeLatestFirst(t *testing.T) {
+	h := start(t, readThenSend)
+	for i := range 50 {
+		h.at(i).send(fmt.Sprintf(`"agent":"a%d","session":"%d"`, i%2, i), "")
+	}
+	for agent, want := range map[string]string{"": "49 48 47 ", "a0": "48 46 44 ", "nobody": ""} {
+		got := ""
+		for _, info := range h.engine.Sessions(agent, 3) {
+			got += info.Session + " "
+		}
+		if got != want {
+			t.Errorf("agent %q: got %q, want %q", agent, got, want)
+		}
 	}
 }
 

@@ -121,10 +121,14 @@ type SessionInfo struct {
 	Operator    string `json:"operator,omitempty"`
 }
 
-// Sessions returns up to limit sessions: the quarantined first, then the most recently seen.
-func (e *Engine) Sessions(limit int) []SessionInfo {
+// Sessions returns up to limit sessions, of one agent if it is named: the
+// quarantined first, then the most recently seen.
+func (e *Engine) Sessions(ofAgent string, limit int) []SessionInfo {
 	var held, free []SessionInfo
 	for agentName, quarantines := range e.quarantines {
+		if ofAgent != "" && agentName != ofAgent {
+			continue
+		}
 		for name, why := range quarantines {
 			info := SessionInfo{Agent: agentName, Session: name, LastSeen: time.Unix(0, why.Since).UTC()}
 			if s := e.findSession(agentName, name); s != nil {
@@ -134,13 +138,27 @@ func (e *Engine) Sessions(limit int) []SessionInfo {
 		}
 	}
 	var live []*session
-	for _, key := range e.space.Keys() {
-		if s, isSession := key.Owner.(*session); isSession && e.quarantines[s.Account.Agent][s.Name] == nil {
-			live = append(live, s)
+	keepLatest := func() {
+		slices.SortFunc(live, func(a, b *session) int { return cmp.Compare(b.lastSeen, a.lastSeen) })
+		live = live[:min(limit, len(live))]
+	}
+	tooOld := int64(-1) // checks wait meanwhile, so most sessions must not need sorting
+	for name, account := range e.space.Accounts {
+		if owner, ok := account.Owner.(*agent); ok && (ofAgent == "" || name == ofAgent) {
+			quarantined := e.quarantines[name]
+			for s := range owner.sessions {
+				if s.lastSeen > tooOld && quarantined[s.Name] == nil {
+					live = append(live, s)
+				}
+				if limit > 0 && len(live) > 2*limit {
+					keepLatest()
+					tooOld = live[limit-1].lastSeen
+				}
+			}
 		}
 	}
-	slices.SortFunc(live, func(a, b *session) int { return cmp.Compare(b.lastSeen, a.lastSeen) })
-	for _, s := range live[:min(limit, len(live))] {
+	keepLatest()
+	for _, s := range live {
 		free = append(free, s.info().heldBy(e.quarantines.Of(s.Account.Agent, s.Name)))
 	}
 	slices.SortFunc(held, func(a, b SessionInfo) int { return b.LastSeen.Compare(a.LastSeen) })

@@ -16,7 +16,7 @@ const maxSearched = 1 << 16
 // findSessions asks for ever more sessions until enough fit. All says that none was left out.
 func (s *Server) findSessions(ctx context.Context, agent string, quarantined bool, enough int) (_ []engine.SessionInfo, all bool, _ error) {
 	for limit := min(enough, 1024); ; limit = min(8*limit, maxSearched) {
-		sessions, err := s.daemon.Sessions(ctx, limit)
+		sessions, err := s.daemon.Sessions(ctx, agent, limit)
 		if quarantined { // they come first
 			sessions = slices.DeleteFunc(sessions, func(info engine.SessionInfo) bool { return !info.Quarantined })
 		}
@@ -25,7 +25,7 @@ func (s *Server) findSessions(ctx context.Context, agent string, quarantined boo
 		sessions = slices.DeleteFunc(sessions, func(info engine.SessionInfo) bool {
 			repeated := info.Session == "" && wholeAgents[info.Agent]
 			wholeAgents[info.Agent] = wholeAgents[info.Agent] || info.Session == ""
-			return repeated || agent != "" && info.Agent != agent
+			return repeated
 		})
 		if err != nil || all || limit == maxSearched || min(len(sessions), limit) >= enough {
 			return sessions, all, err
