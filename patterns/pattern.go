@@ -182,7 +182,7 @@ func (b *builder) findReads(outcomeFrom int) {
 		}
 	}
 	if s := b.Sequence; s != nil {
-		s.TimerKeep.Add(s.Steps[s.Slots[len(s.Slots)-1].Step].Keep)
+		s.TimerKeep.Add(s.Steps[s.LastStep].Keep)
 		s.TimerKeep.Add(rule.FeedbackUse)
 		s.TimerKeep.Fields |= event.FieldKind
 	}

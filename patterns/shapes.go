@@ -107,6 +107,7 @@ func (b *builder) readCondition(step *rule.Step, f fields, scope *expr.Scope) {
 		b.faulty = true
 		return
 	}
+	step.Kinds = step.When.Kinds
 	for _, clause := range step.When.Clauses {
 		if len(clause.Steps) == 0 {
 			step.Own = append(step.Own, clause)

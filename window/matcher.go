@@ -54,10 +54,11 @@ type Judgement struct {
 	Order   uint64 // grows from event to event
 	Cause   string // for a fed-back match, its id
 
-	Hits []rule.Hit // in the patterns' order
+	Hits []rule.Hit // in the patterns' order; valid until j is judged again
 
 	observations []observation
 	culprits     []culprit
+	evidence     []event.Ref // room for the hits'
 }
 
 // observation is what an event is to one pattern.
@@ -102,7 +103,7 @@ func (j *Judgement) Finding(p *rule.Pattern) (Finding, bool) {
 
 // Judge finds the event's hits. It forgets what has expired, and changes nothing else.
 func (m *Matcher) Judge(j *Judgement) {
-	j.Hits, j.observations, j.culprits = j.Hits[:0], j.observations[:0], j.culprits[:0]
+	j.Hits, j.observations, j.culprits, j.evidence = j.Hits[:0], j.observations[:0], j.culprits[:0], j.evidence[:0]
 	m.frame.Event = j.View
 	m.candidates = m.index.Append(m.candidates[:0], j.View.Event)
 	for _, p := range m.candidates {
@@ -166,11 +167,12 @@ func (j *Judgement) fail(p *rule.Pattern, err error) {
 // hit notes a match whose evidence is those events, then the judged one.
 func (j *Judgement) hit(o *observation, earlier []entry) *rule.Hit {
 	earlier = earlier[max(0, len(earlier)+1-schemas.MaxEvidence):]
-	evidence := make([]event.Ref, 0, len(earlier)+1)
+	from := len(j.evidence)
 	for i := range earlier {
-		evidence = append(evidence, event.PackedRef(earlier[i].packed))
+		j.evidence = append(j.evidence, event.PackedRef(earlier[i].packed))
 	}
-	j.Hits = append(j.Hits, rule.Hit{Pattern: o.pattern, Key: o.key, Evidence: append(evidence, j.View.Event.Ref())})
+	j.evidence = append(j.evidence, j.View.Event.Ref())
+	j.Hits = append(j.Hits, rule.Hit{Pattern: o.pattern, Key: o.key, Evidence: j.evidence[from:]})
 	return &j.Hits[len(j.Hits)-1]
 }
 

@@ -76,7 +76,7 @@ func (s *search) fillLast() bool {
 	s.cancelFailure, s.cancelCulprits = s.failure, len(s.culprits)
 	last := len(s.Slots) - 1
 	s.filled[last].entry, s.filled[last].view = &s.current, s.judgement.View
-	s.named[s.Slots[last].Step] = s.judgement.View
+	s.named[s.LastStep] = s.judgement.View
 	fits, d := s.decide(last, doubt{})
 	return fits && s.fill(last-1, d)
 }

@@ -24,8 +24,8 @@ type sequenceRest struct {
 }
 
 func (st *sequenceState) prepare(s *rule.Sequence) {
-	if st.sequenceRest == nil && (s.StoredSteps() != 1 || s.HasNext || len(s.Trailing) > 0) {
-		st.sequenceRest = &sequenceRest{later: make([]list, max(0, s.StoredSteps()-1))}
+	if st.sequenceRest == nil && (s.StoredSteps != 1 || s.HasNext || len(s.Trailing) > 0) {
+		st.sequenceRest = &sequenceRest{later: make([]list, max(0, s.StoredSteps-1))}
 	}
 }
 
@@ -42,7 +42,7 @@ var noRest sequenceRest
 
 func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
 	p := o.pattern
-	last := p.Sequence.Slots[len(p.Sequence.Slots)-1].Step
+	last := p.Sequence.LastStep
 	if o.fits&^seenOnly>>last == 0 {
 		return nil
 	}
@@ -70,7 +70,7 @@ func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
 }
 
 func (m *Matcher) rememberSequence(j *Judgement, o *observation) {
-	p, stored := o.pattern, o.pattern.Sequence.StoredSteps()
+	p, stored := o.pattern, o.pattern.Sequence.StoredSteps
 	var st *sequenceState
 	if o.fits&(1<<stored-1) != 0 || o.starts != nil {
 		st = keep[sequenceState](m, j, o, p.Within)
@@ -168,7 +168,7 @@ func (st *sequenceState) Encode(w *state.Encoder) {
 func (m *Matcher) decodeSequence(r *state.Decoder, p *rule.Pattern) *sequenceState {
 	st := new(sequenceState)
 	st.prepare(p.Sequence)
-	for i := range max(1, p.Sequence.StoredSteps()) {
+	for i := range max(1, p.Sequence.StoredSteps) {
 		st.step(i).decode(r)
 	}
 	if lastSeen := r.Uint(); lastSeen != 0 {

@@ -36,7 +36,7 @@ func (s *search) newTimer(hit *rule.Hit) *timer {
 	t := &timer{
 		Deadline: state.Deadline{At: s.filled[0].entry.time + int64(hit.Pattern.Within)}, order: j.Order,
 		joinKey: s.probe(s.TimerProbe), event: s.matcher.pack(j.View.Event, s.TimerKeep),
-		evidence: hit.Evidence, keyValue: strings.Clone(hit.Key), cause: j.Cause, account: j.Account,
+		evidence: slices.Clone(hit.Evidence), keyValue: strings.Clone(hit.Key), cause: j.Cause, account: j.Account,
 	}
 	t.evidence[len(t.evidence)-1] = event.PackedRef(t.event)
 	for i, slot := range s.Slots[:len(s.Slots)-1] {
@@ -126,7 +126,7 @@ func (s *search) cancels(t *timer, joined expr.Clauses) bool {
 
 func (t *timer) packedStep(s *rule.Sequence, step int) string {
 	switch {
-	case step == s.Slots[len(s.Slots)-1].Step:
+	case step == s.LastStep:
 		return t.event
 	case step < len(t.steps):
 		return t.steps[step]

@@ -58,6 +58,7 @@ type Engine struct {
 	joined       event.Event
 	view         expr.View
 	judgements   [3]window.Judgement // see the constants below
+	matches      []correct.Match
 	writer       codec.Writer
 	snapshotting *Snapshotter
 }

@@ -31,6 +31,11 @@ func (e *Engine) resolve(j *window.Judgement, answerable bool) []correct.Match {
 	if len(j.Hits) == 0 {
 		return nil
 	}
+	// The first judgement's matches are the commonest, and are done with before it is judged again.
+	if j == &e.judgements[firstJudgement] {
+		e.matches = e.corrector.Resolve(e.matches[:0], j.Hits, j.View, answerable)
+		return e.matches
+	}
 	return e.corrector.Resolve(nil, j.Hits, j.View, answerable)
 }
 

@@ -126,3 +126,14 @@ func TestTheHotPathDoesNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestAMatchAllocatesOnlyItsOutcome(t *testing.T) {
+	h := start(t, strings.Replace(readThenSend, "deny", "log", 1))
+	h.send(`"id":"r","tool":"read"`, "")
+	record := Record{Position: 9, Time: epoch.UnixNano(), Data: eventJSON(`"tool":"send"`)}
+	h.expect(h.engine.Step(record), "match log leak")
+	const want = 5 // its id, the two lists of evidence, and the event's default id in it and in them
+	if got := testing.AllocsPerRun(100, func() { h.engine.Step(record) }); got > want {
+		t.Errorf("%v allocations, want %d", got, want)
+	}
+}

@@ -8,7 +8,11 @@ import (
 
 // With many sessions, an event's time goes into waiting for memory, one pointer
 // after another. Following each pointer for several events at once overlaps the waits.
-const lookahead = 32
+const (
+	lookahead    = 32
+	cacheLine    = 64
+	fetchedBytes = 512 // of each record; the processor sees for itself that more will be read
+)
 
 // arrival is a record that is decoded but not yet judged.
 type arrival struct {
@@ -42,6 +46,11 @@ func (e *Engine) Steps(records []Record) iter.Seq2[int, *Effects] {
 // lookAhead returns how many records it decoded. It changes nothing, so a panic is left for step to meet again.
 func (e *Engine) lookAhead(records []Record) (decoded int) {
 	defer func() { _ = recover() }()
+	for i := range records {
+		for at, data := 0, records[i].Data; at < min(len(data), fetchedBytes); at += cacheLine {
+			e.fetched += uint64(data[at])
+		}
+	}
 	for ; decoded < len(records); decoded++ {
 		e.arrivals[decoded].decode(&records[decoded])
 	}

@@ -33,7 +33,6 @@ func (r *recentIDs) hashes(i int) []byte { return r.ring[r.capacity()+i*hashesBy
 
 // fetch reads into the cache what the next event will search and overwrite.
 func (r *recentIDs) fetch() (sum uint64) {
-	const cacheLine = 64
 	for i := 0; i < r.capacity(); i += cacheLine {
 		sum += uint64(r.ring[i])
 	}

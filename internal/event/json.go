@@ -111,6 +111,9 @@ func (v Value) Text() string {
 	if v.Type() != '"' {
 		return string(v)
 	}
+	if !strings.Contains(string(v), `\`) {
+		return string(v[1 : len(v)-1])
+	}
 	s := scanner{text: string(v)}
 	return s.string()
 }
@@ -151,8 +154,12 @@ func (v Value) Hash() uint64 {
 
 // skip passes over a value that is known to be valid, and returns it.
 func (s *scanner) skip() Value {
-	s.peek()
+	c := s.peek()
 	start, depth := s.at, 0
+	if c == '"' {
+		s.at = min(stringEnd(s.text, start+1)+1, len(s.text))
+		return Value(s.text[start:s.at])
+	}
 	for ; s.at < len(s.text); s.at++ {
 		switch s.text[s.at] {
 		case '"':

@@ -78,8 +78,8 @@ func (e *Event) Pack(w *codec.Writer, use Use) {
 func (e *Event) packArgs(w *codec.Writer, keys []string) {
 	var room [128]byte
 	text := append(room[:0], '{')
-	for key, value := range e.Args.Members() {
-		if slices.Contains(keys, key) {
+	for _, key := range keys {
+		if value := e.Args.Get(key); value != "" {
 			text = AppendMember(text, key, value)
 		}
 	}

@@ -83,7 +83,7 @@ func (x *Explainer) stored(fits int) int {
 	case x.pattern.When != nil:
 		return 0
 	case x.pattern.Sequence != nil:
-		return min(fits, x.pattern.Sequence.StoredSteps())
+		return min(fits, x.pattern.Sequence.StoredSteps)
 	}
 	return fits
 }
@@ -161,7 +161,7 @@ func (x *Explainer) examineSteps(s *seenEvent, finding window.Finding, missed bo
 	case !missed:
 	case sequence == nil && slices.Contains(s.fits, true):
 		x.examineAll(s)
-	case sequence != nil && s.fits[sequence.Slots[len(sequence.Slots)-1].Step]:
+	case sequence != nil && s.fits[sequence.LastStep]:
 		s.notef("no match: %s", x.whyNoFilling(s))
 	}
 }

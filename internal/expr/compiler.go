@@ -60,6 +60,7 @@ type Compiler struct {
 	macroIssues map[string][]Issue
 	envs        map[string]*cel.Env
 	shared      map[uint64]*Value // those that read only the event, by fingerprint
+	leaves      map[uint64]*Clause
 	memoSlots   int
 }
 
@@ -67,7 +68,7 @@ type Compiler struct {
 func NewCompiler(definitions Definitions) (*Compiler, map[string][]Issue) {
 	c := &Compiler{
 		constants: map[string]ref.Val{}, macroSource: definitions.Macros, macros: map[string]*Value{},
-		macroIssues: map[string][]Issue{}, envs: map[string]*cel.Env{}, shared: map[uint64]*Value{},
+		macroIssues: map[string][]Issue{}, envs: map[string]*cel.Env{}, shared: map[uint64]*Value{}, leaves: map[uint64]*Clause{},
 	}
 	var options []cel.EnvOption
 	declare := func(name string, declared *types.Type, value ref.Val) {

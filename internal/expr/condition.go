@@ -61,6 +61,12 @@ func (c *Compiler) clause(t term, room *int) *Clause {
 	clause := &Clause{Value: value}
 	function, operands := t.call()
 	if function != operators.LogicalAnd && function != operators.LogicalOr && function != operators.LogicalNot || *room <= 0 {
+		// Patterns that share a leaf share its memory too, so that it stays in the cache.
+		if twin := c.leaves[value.Fingerprint]; twin != nil {
+			return twin
+		} else if value.memo >= 0 {
+			c.leaves[value.Fingerprint] = clause
+		}
 		clause.test, clause.triggers, clause.canFail = nativeTest(t)
 		if clause.Join = c.join(function, operands); clause.Join != nil {
 			clause.test = clause.Join.test()

@@ -20,27 +20,28 @@ type Set struct {
 
 // Pattern has exactly one of the five shapes.
 type Pattern struct {
+	// What each event that concerns it reads comes first, to share cache lines.
+	Scope    *expr.Condition
+	When     *expr.Condition
+	Sequence *Sequence
+	Window   *Window
+	Repeat   *Repeat
+	StateID  uint64 // of all that decides what it remembers; its state is filed under this
+	Within   time.Duration
+	By       By
+
+	All        []*Step
+	Key        *expr.Value // for ByExpression
+	Cooldown   time.Duration
+	SkipErrors bool
+
 	ID       string
 	Title    string
 	Hash     string // of all that decides its matches and actions
-	StateID  uint64 // of all that decides what it remembers; its state is filed under this
 	Severity schemas.Severity
 	Mode     schemas.Mode
 	Canary   int // the percentage of sessions in which it is enforced
 	Priority int
-
-	Scope      *expr.Condition
-	By         By
-	Key        *expr.Value // for ByExpression
-	Within     time.Duration
-	Cooldown   time.Duration
-	SkipErrors bool
-
-	When     *expr.Condition
-	Sequence *Sequence
-	All      []*Step
-	Window   *Window
-	Repeat   *Repeat
 
 	Unless []*expr.Condition
 	Then   Then
@@ -81,6 +82,7 @@ type Step struct {
 	Times int
 	Next  bool
 
+	Kinds  event.Kind   // When's
 	Own    expr.Clauses // the clauses that read only the step's event
 	Joined expr.Clauses // those that read other steps too
 	Key    *expr.JoinKey
@@ -90,7 +92,7 @@ type Step struct {
 
 // Admits reports whether the frame's event can fill the step, as far as it alone can tell.
 func (s *Step) Admits(f *expr.Frame) (bool, error) {
-	if s.When.Kinds&f.Event.Event.Kind == 0 {
+	if s.Kinds&f.Event.Event.Kind == 0 {
 		return false, nil
 	}
 	return s.Own.Hold(f)

@@ -10,8 +10,10 @@ import (
 // Sequence is a plan for finding a filling. The search starts at the last slot,
 // which the new event fills, and goes backwards through remembered events.
 type Sequence struct {
-	Steps []*Step
-	Slots []Slot // one for each event of a filling, so a step with times has several
+	Steps       []*Step
+	LastStep    int    // the step whose event ends a filling
+	StoredSteps int    // how many steps' events are remembered: all up to that one
+	Slots       []Slot // one for each event of a filling, so a step with times has several
 	// Trailing are the steps that forbid an event after the last, until the deadline.
 	Trailing []int
 	// TimerProbe gives the key that an event must have to cancel a timer.
@@ -20,15 +22,6 @@ type Sequence struct {
 	HasNext    bool
 	// KeepLatest, if not 0, is how many of the first step's events can ever matter.
 	KeepLatest int
-}
-
-// StoredSteps counts the steps whose events are remembered: all up to the one that ends a filling.
-func (s *Sequence) StoredSteps() int {
-	last := s.Slots[len(s.Slots)-1].Step
-	if s.Steps[last].Times > 1 {
-		return last + 1
-	}
-	return last
 }
 
 // Slot is the place of one event in a filling.
@@ -89,6 +82,10 @@ func PlanSequence(steps []*Step) *Sequence {
 		}
 		p.slotOf = append(p.slotOf, len(p.Slots)-1)
 		p.HasNext = p.HasNext || step.Next
+	}
+	p.LastStep = p.Slots[len(p.Slots)-1].Step
+	if p.StoredSteps = p.LastStep; steps[p.LastStep].Times > 1 {
+		p.StoredSteps++
 	}
 	p.placeChecks()
 	p.chooseProbes()
