@@ -46,61 +46,6 @@ func (m *Matcher) Use(patterns []*rule.Pattern, frame *expr.Frame, eventsPerKey 
 	}
 }
 
-// Judgement is an event, and what Judge found.
-type Judgement struct {
-	View    *expr.View
-	Session *state.Key // nil where no pattern is keyed by session
-	Account *state.Account
-	Order   uint64 // grows from event to event
-	Cause   string // for a fed-back match, its id
-
-	Hits []rule.Hit // in the patterns' order; valid until j is judged again
-
-	observations []observation
-	culprits     []culprit
-	evidence     []event.Ref // room for the hits'
-}
-
-// observation is what an event is to one pattern.
-type observation struct {
-	pattern *rule.Pattern
-	key     string
-	fits    uint32 // the steps that it can fill, or what it is to a window or repeat
-
-	sum, min, max float64
-	hash          uint64
-	progress      uint64
-	text          string
-	resembles     uint64
-
-	aggregates expr.Aggregates
-	runLength  int
-
-	starts  *timer
-	cancels []*timer
-}
-
-// Finding is what a judgement saw of one pattern's state, for explanations.
-type Finding struct {
-	Key        string
-	Aggregates expr.Aggregates // if a window judged the event
-	RunLength  int             // the events of a repeat's run before this one
-	Resembles  uint64          // bit p-1: it resembles the one p before
-	Resets     bool
-	StartsWait bool // it completes a sequence, whose timer now runs
-	EndsWaits  int
-}
-
-// Finding returns nothing if the event did not concern the pattern.
-func (j *Judgement) Finding(p *rule.Pattern) (Finding, bool) {
-	for _, o := range j.observations {
-		if o.pattern == p {
-			return Finding{o.key, o.aggregates, o.runLength, o.resembles, p.Repeat != nil && o.fits&resets != 0, o.starts != nil, len(o.cancels)}, true
-		}
-	}
-	return Finding{}, false
-}
-
 // Judge finds the event's hits. It forgets what has expired, and changes nothing else.
 func (m *Matcher) Judge(j *Judgement) {
 	j.Hits, j.observations, j.culprits, j.evidence = j.Hits[:0], j.observations[:0], j.culprits[:0], j.evidence[:0]
@@ -156,24 +101,6 @@ func firstError(a, b error) error {
 		return a
 	}
 	return b
-}
-
-func (j *Judgement) fail(p *rule.Pattern, err error) {
-	if err != nil && !p.SkipErrors {
-		j.Hits = append(j.Hits, rule.Hit{Pattern: p, Err: err, Evidence: []event.Ref{j.View.Event.Ref()}})
-	}
-}
-
-// hit notes a match whose evidence is those events, then the judged one.
-func (j *Judgement) hit(o *observation, earlier []entry) *rule.Hit {
-	earlier = earlier[max(0, len(earlier)+1-schemas.MaxEvidence):]
-	from := len(j.evidence)
-	for i := range earlier {
-		j.evidence = append(j.evidence, event.PackedRef(earlier[i].packed))
-	}
-	j.evidence = append(j.evidence, j.View.Event.Ref())
-	j.Hits = append(j.Hits, rule.Hit{Pattern: o.pattern, Key: o.key, Evidence: j.evidence[from:]})
-	return &j.Hits[len(j.Hits)-1]
 }
 
 // What an event can be to a window or a repeat. Steps take the low bits, and seenOnly is above them.
