@@ -40,6 +40,7 @@ func (f archiveFlags) open(ctx context.Context) (*sink.Archive, func(), error) {
 		release()
 		return nil, nil, err
 	}
+	audit.AwaitTables(ctx, archive)
 	return archive, func() { _ = archive.Close(); release() }, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"strings"
@@ -54,7 +55,7 @@ func (c *sessionsList) Run(ctx context.Context, parent *sessionsCommand) error {
 		if s.Session == "" {
 			s.Session = "(whole agent)"
 		}
-		return []any{s.Agent, s.Session, s.LastSeen, s.Calls, s.Tokens, s.Cost, brief(held)}
+		return []any{s.Agent, s.Session, s.LastSeen, s.Calls, s.Tokens, math.Round(s.Cost*1e9) / 1e9, brief(held)}
 	})
 }
 

@@ -96,6 +96,9 @@ func (d *Daemon) Restart() {
 		if address == nil || natsURL == nil && d.options.NATS == "" {
 			return false
 		}
+		if d.HTTP != "" {
+			return true // a restart keeps the ports, and other goroutines may be reading them
+		}
 		if d.NATS = d.options.NATS; d.NATS == "" {
 			d.NATS = natsURL[1]
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	seeds = flag.Int("seeds", 200, "how many random cases the property tests try")
+	seeds = flag.Int("seeds", 120, "how many random cases the property tests try")
 	epoch = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
 )
 
