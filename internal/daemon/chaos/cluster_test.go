@@ -75,7 +75,7 @@ func startCluster(t *testing.T) (map[string]*natsProcess, string) {
 		n.config = fmt.Sprintf(`server_name: %s
 			listen: "127.0.0.1:%d"
 			jetstream: {store_dir: %q, max_file_store: 100GB}
-			cluster: {name: chaos, ping_interval: "1s", ping_max: 3, listen: "127.0.0.1:%d", routes: [%s]}`, n.name, ports[i], t.TempDir(), ports[3+i], strings.Join(routes, ", "))
+			cluster: {name: chaos, listen: "127.0.0.1:%d", routes: [%s]}`, n.name, ports[i], t.TempDir(), ports[3+i], strings.Join(routes, ", "))
 		n.start(t)
 		t.Cleanup(func() {
 			if n.kill(); t.Failed() {
