@@ -27,8 +27,10 @@ func lacksTables(ctx context.Context, archive *sink.Archive) bool {
 		return ok && (e.Code == unknownTable || e.Code == unknownDatabase)
 	}
 	defer rows.Close()
-	for range rows.All() {
-		return false
+	for _, err := range rows.All() {
+		if err == nil {
+			return false
+		}
 	}
 	return true
 }
