@@ -54,6 +54,10 @@ func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 	a.PatternsFile = options.Sources[0]
 	a.writePatterns(guard + "# edited\n")
 	b.awaitEdits(2)
+	// A daemon that changes the set before it has read the edit puts its own, older files back in force.
+	cepdtest.Eventually(t, "both daemons have read the edit", func() bool {
+		return strings.Count(a.Log(), "patterns loaded") > 1 && strings.Count(b.Log(), "patterns loaded") > 1
+	})
 
 	a.call(201, "POST /v1/proposals", object{"yaml": denying("x")})
 	b.run(0, "rollout", "1", "enforced")
