@@ -37,8 +37,8 @@ func TestPrintedConfigurationHoldsAcrossACluster(t *testing.T) {
 	flags := bus.Flags{Flags: dial.Flags{NATS: servers[0].ClientURL(), Token: r.tokens["daemon"]}}
 	check(t, r.tryOpen(flags, bus.Layout{Replicas: 3, LogBytes: 16 << 20}))
 	for name := range r.JS.StreamNames(deadline(t)).Name() {
-		if replicas := must(r.JS.Stream(deadline(t), name)).CachedInfo().Config.Replicas; replicas != 3 {
-			t.Errorf("%s has %d replicas", name, replicas)
+		if config := must(r.JS.Stream(deadline(t), name)).CachedInfo().Config; config.Replicas != 3 || config.AllowDirect {
+			t.Errorf("want three replicas, of which only the leader is read: %+v", config)
 		}
 	}
 

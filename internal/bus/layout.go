@@ -25,6 +25,9 @@ const (
 	SnapshotBucket = "CEPD_SNAPSHOTS"
 )
 
+// SnapshotPrefix begins the subjects of the snapshots' chunks and descriptions.
+const SnapshotPrefix = "$O." + SnapshotBucket + "."
+
 // LeaseTTL is how long a lease outlives its last renewal.
 const LeaseTTL = 3 * time.Second
 
@@ -36,6 +39,7 @@ const (
 	outputBytes    = 512 << 20
 	handledBytes   = 64 << 20
 	outputAge      = 7 * 24 * time.Hour
+	unlimited      = -1
 
 	versionKey  = "cepd.layout"
 	identityKey = "cepd.id"
@@ -65,6 +69,8 @@ type Streams struct {
 	Leases    jetstream.KeyValue // entries expire after LeaseTTL
 	State     jetstream.KeyValue // entries stay
 	Snapshots jetstream.ObjectStore
+
+	LeaseStream, SnapshotStream jetstream.Stream // behind Leases and Snapshots
 
 	handled jetstream.KeyValue // the commands that agents have dealt with
 }
@@ -104,32 +110,7 @@ func (b *Bus) ensure(ctx context.Context, want Layout) (*Streams, error) {
 	if s.Journal, err = b.ensureStream(ctx, JournalStream, s.journalConfig); err != nil {
 		return nil, err
 	}
-	s.State, err = b.JS.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{
-		Bucket: StateBucket, Description: "cepd: what the daemons share", Replicas: s.Replicas,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("bucket %s: %w", StateBucket, err)
-	}
-	s.handled, err = b.JS.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{
-		Bucket: handledBucket, Description: "cepd: commands that need not be sent again", Replicas: s.Replicas,
-		TTL: s.Outputs.CachedInfo().Config.MaxAge, MaxBytes: min(s.LogBytes, handledBytes),
-	})
-	if err != nil {
-		return nil, fmt.Errorf("bucket %s: %w", handledBucket, err)
-	}
-	s.Leases, err = b.JS.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{
-		Bucket: LeaseBucket, Description: "cepd: which daemon runs which lane", TTL: LeaseTTL, Replicas: s.Replicas,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("bucket %s: %w", LeaseBucket, err)
-	}
-	s.Snapshots, err = b.JS.CreateOrUpdateObjectStore(ctx, jetstream.ObjectStoreConfig{
-		Bucket: SnapshotBucket, Description: "cepd: the engine's state", Replicas: s.Replicas,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("bucket %s: %w", SnapshotBucket, err)
-	}
-	return s, nil
+	return s, b.ensureBuckets(ctx, s)
 }
 
 // ensureStream passes configure the stored configuration, or a zero one.

@@ -87,7 +87,7 @@ func (d *Daemon) AwaitJudged(ctx context.Context, agent, session string, positio
 
 // OutcomeCursor returns the cursor behind the outcomes so far.
 func (d *Daemon) OutcomeCursor(ctx context.Context) (uint64, error) {
-	info, err := d.Store.Journal.Info(ctx)
+	info, err := store.LeaderInfo(ctx, d.Store.Journal)
 	if err != nil {
 		return 0, err
 	}

@@ -17,17 +17,13 @@ func laneTask(name string) string { return "lane." + name }
 
 // shareWork offers to run each lane and the janitor.
 func (d *Daemon) shareWork(ctx context.Context) error {
-	leases, err := d.Bus.JS.Stream(ctx, "KV_"+bus.LeaseBucket)
-	if err != nil {
-		return err
-	}
 	// This process has the folder's lock, so the one before it is dead: its leases need not run out.
 	if d.Bus.Embedded() {
-		if err := leases.Purge(ctx); err != nil {
+		if err := d.Store.LeaseStream.Purge(ctx); err != nil {
 			return err
 		}
 	}
-	d.keeper = &lease.Keeper{ID: d.ID, Bucket: d.Store.Leases, Stream: leases, TTL: bus.LeaseTTL, Log: d.Log, Report: d.Board.Reporter("leases")}
+	d.keeper = &lease.Keeper{ID: d.ID, Bucket: d.Store.Leases, Stream: d.Store.LeaseStream, TTL: bus.LeaseTTL, Log: d.Log, Report: d.Board.Reporter("leases")}
 	for _, l := range d.Store.Lanes() {
 		d.keeper.Add(lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {
 			d.runLane(ctx, held, l)

@@ -42,11 +42,13 @@ func Open(ctx context.Context, s *store.Store, lane string, after uint64, report
 	return &Reader{partial: map[string]partial{}, Reader: tail.Open(ctx, s.JS, tail.Options{
 		Stream: bus.JournalStream, Filters: []string{bus.JournalSubject(lane)}, After: after, Report: report,
 		Verify: func(ctx context.Context, after uint64) error {
-			info, err := s.Journal.Info(ctx)
-			if err == nil && info.State.LastSeq < after {
-				return retry.Final(ErrRewound)
-			}
-			return err
+			return s.Confirm(ctx, ErrRewound, func() error {
+				info, err := store.LeaderInfo(ctx, s.Journal)
+				if err == nil && info.State.LastSeq < after {
+					return retry.Final(ErrRewound)
+				}
+				return err
+			})
 		},
 	})}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/snapshot"
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/engine"
@@ -61,7 +60,7 @@ func (l *run) advanceSnapshot(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		err := l.save(ctx, cursor, taken.Bytes())
+		err := snapshot.Save(ctx, l.Store, l.Name, cursor, taken.Bytes())
 		if ctx.Err() != nil {
 			return
 		}
@@ -77,14 +76,4 @@ func (l *run) advanceSnapshot(ctx context.Context) {
 			}
 		})
 	})
-}
-
-func (l *run) save(ctx context.Context, cursor store.Cursor, state []byte) error {
-	request, cancel := context.WithTimeout(ctx, retry.Request)
-	defer cancel()
-	slots, err := snapshot.Slots(request, l.Store, l.Name)
-	if err != nil {
-		return err
-	}
-	return snapshot.Save(ctx, l.Store, slots[1].Name, cursor, state)
 }

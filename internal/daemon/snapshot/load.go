@@ -3,27 +3,22 @@ package snapshot
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/daemon/tail"
 )
 
 // Load returns the engine's state in a slot. Any error but ErrDamaged may pass.
 func Load(ctx context.Context, s *store.Store, slot Slot) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience(slot.Bytes))
 	defer cancel()
-	if err := checkChunks(ctx, s, slot); err != nil {
-		return nil, err
-	}
-	packed, err := s.Snapshots.GetBytes(ctx, slot.Name)
-	if errors.Is(err, jetstream.ErrDigestMismatch) || errors.Is(err, jetstream.ErrInvalidDigestFormat) {
-		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
+	packed, err := get(ctx, s, slot)
 	if err != nil {
 		return nil, fmt.Errorf("read snapshot %s: %w", slot.Name, err)
 	}
@@ -34,26 +29,44 @@ func Load(ctx context.Context, s *store.Store, slot Slot) ([]byte, error) {
 	return state, nil
 }
 
-// checkChunks finds an object with parts missing, for which the client library would wait in vain.
+// get counts an object's chunks. The client library's Get stops where the replica
+// that it reads has no more, and takes the rest for damage.
+func get(ctx context.Context, s *store.Store, slot Slot) ([]byte, error) {
+	reader := tail.Open(ctx, s.JS, tail.Options{
+		Stream: s.SnapshotStream.CachedInfo().Config.Name, Filters: []string{chunkSubject(slot.id)}, Report: func(error) {},
+		Verify: func(ctx context.Context, _ uint64) error {
+			return s.Confirm(ctx, ErrDamaged, func() error { return checkChunks(ctx, s, slot) })
+		},
+	})
+	defer reader.Close()
+	var chunks [][]byte
+	for len(chunks) < slot.chunks {
+		batch, err := reader.Wait(nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, msg := range batch.Messages {
+			chunks = append(chunks, msg.Data)
+		}
+	}
+	return bytes.Join(chunks, nil), nil
+}
+
 func checkChunks(ctx context.Context, s *store.Store, slot Slot) error {
-	object, err := s.Snapshots.GetInfo(ctx, slot.Name)
-	if err != nil {
-		return fmt.Errorf("read snapshot %s: %w", slot.Name, err)
-	}
-	if !object.ModTime.Equal(slot.Stored) {
-		return fmt.Errorf("snapshot %s has just been replaced", slot.Name)
-	}
-	stream, err := chunkStream(ctx, s)
+	subject := chunkSubject(slot.id)
+	info, err := store.LeaderInfo(ctx, s.SnapshotStream, jetstream.WithSubjectFilter(subject))
 	if err != nil {
 		return err
 	}
-	subject := chunkSubject(object.NUID)
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(subject))
-	if err != nil {
+	held := int(info.State.Subjects[subject])
+	if held == slot.chunks {
+		return nil
+	}
+	switch object, err := s.Snapshots.GetInfo(ctx, slot.Name, jetstream.GetObjectInfoShowDeleted()); {
+	case err != nil:
 		return err
+	case object.NUID != slot.id:
+		return retry.Final(errReplaced)
 	}
-	if held := info.State.Subjects[subject]; held != uint64(object.Chunks) {
-		return fmt.Errorf("%w: it has %d parts of %d", ErrDamaged, held, object.Chunks)
-	}
-	return nil
+	return retry.Final(fmt.Errorf("%w: it has %d parts of %d", ErrDamaged, held, slot.chunks))
 }

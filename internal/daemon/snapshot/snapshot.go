@@ -2,7 +2,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cepd/cepd/internal/bus"
@@ -29,6 +27,8 @@ var (
 	ErrDamaged = errors.New("the snapshot is damaged")
 	// ErrNewer says that a later release wrote the snapshot.
 	ErrNewer = errors.New("a newer cepd wrote the snapshot: upgrade this one")
+
+	errReplaced = errors.New("it has just been replaced")
 )
 
 // Slot is one of a lane's two objects, which are written in turn.
@@ -37,6 +37,9 @@ type Slot struct {
 	Cursor store.Cursor // zero if the slot is empty, or is of another log
 	Stored time.Time
 	Bytes  uint64
+
+	id     string // names the subject of its chunks
+	chunks int
 }
 
 // Slots returns a lane's slots, the newer first.
@@ -53,6 +56,7 @@ func Slots(ctx context.Context, s *store.Store, lane string) ([]Slot, error) {
 		if v := info.Metadata[versionKey]; v != "" && v != version {
 			return nil, ErrNewer
 		}
+		slots[i].id, slots[i].chunks = info.NUID, int(info.Chunks)
 		var cursor store.Cursor
 		if json.Unmarshal([]byte(info.Metadata[cursorKey]), &cursor) == nil && cursor.Log == s.LogID() {
 			slots[i].Cursor, slots[i].Stored, slots[i].Bytes = cursor, info.ModTime, info.Size
@@ -62,26 +66,6 @@ func Slots(ctx context.Context, s *store.Store, lane string) ([]Slot, error) {
 		return cmp.Or(cmp.Compare(b.Cursor.Through, a.Cursor.Through), b.Stored.Compare(a.Stored))
 	})
 	return slots, nil
-}
-
-// Save replaces a slot. The old content stays until the new is complete.
-func Save(ctx context.Context, s *store.Store, slot string, cursor store.Cursor, state []byte) error {
-	described, err := json.Marshal(cursor)
-	if err != nil {
-		return err
-	}
-	var packed bytes.Buffer
-	packer := s2.NewWriter(&packed, s2.WriterConcurrency(1))
-	if err := errors.Join(packer.EncodeBuffer(state), packer.Close()); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience(uint64(packed.Len())))
-	defer cancel()
-	meta := jetstream.ObjectMeta{Name: slot, Metadata: map[string]string{versionKey: version, cursorKey: string(described)}}
-	if _, err := s.Snapshots.Put(ctx, meta, &packed); err != nil {
-		return fmt.Errorf("store snapshot %s: %w", slot, err)
-	}
-	return nil
 }
 
 // patience is how long moving a snapshot may take before it is tried anew.
@@ -98,29 +82,25 @@ func Drop(ctx context.Context, s *store.Store, slot string) error {
 	return nil
 }
 
-func chunkStream(ctx context.Context, s *store.Store) (jetstream.Stream, error) {
-	return s.JS.Stream(ctx, "OBJ_"+bus.SnapshotBucket)
-}
-
-func chunkSubject(nuid string) string { return "$O." + bus.SnapshotBucket + ".C." + nuid }
+func chunkSubject(nuid string) string { return bus.SnapshotPrefix + "C." + nuid }
 
 // Sweep removes the parts of snapshots whose writer died before finishing them,
 // once they are older than age.
 func Sweep(ctx context.Context, s *store.Store, age time.Duration) error {
-	stream, err := chunkStream(ctx, s)
-	if err != nil {
-		return err
-	}
+	stream := s.SnapshotStream
 	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(chunkSubject("*")))
 	if err != nil {
 		return err
 	}
-	objects, err := s.Snapshots.List(ctx)
-	if err != nil && !errors.Is(err, jetstream.ErrNoObjectsFound) {
-		return err
-	}
-	for _, object := range objects {
-		delete(info.State.Subjects, chunkSubject(object.NUID))
+	// Listing the objects would ask any replica, and one that lags leaves some out.
+	for _, lane := range s.Lanes() {
+		slots, err := Slots(ctx, s, lane.Name)
+		if err != nil {
+			return err
+		}
+		for _, slot := range slots {
+			delete(info.State.Subjects, chunkSubject(slot.id))
+		}
 	}
 	for subject := range info.State.Subjects {
 		last, err := stream.GetLastMsgForSubject(ctx, subject)

@@ -30,31 +30,39 @@ var ErrOtherLog = errors.New("the log was replaced, or has lost its newest recor
 
 // Bounds returns the log's state, or ErrOtherLog unless it is the log with that
 // id and has reached that position.
-func (s *Store) Bounds(ctx context.Context, id string, reached uint64) (jetstream.StreamState, error) {
-	info, err := s.Log.Info(ctx)
-	if err != nil {
-		return jetstream.StreamState{}, fmt.Errorf("read the log's bounds: %w", err)
-	}
-	if info.Config.Metadata[identityKey] != id || info.State.LastSeq < reached {
-		return info.State, ErrOtherLog
-	}
-	return info.State, nil
+func (s *Store) Bounds(ctx context.Context, id string, reached uint64) (state jetstream.StreamState, err error) {
+	err = s.Confirm(ctx, ErrOtherLog, func() error {
+		info, err := LeaderInfo(ctx, s.Log)
+		if err != nil {
+			return fmt.Errorf("read the log's bounds: %w", err)
+		}
+		if state = info.State; info.Config.Metadata[identityKey] != id || state.LastSeq < reached {
+			return ErrOtherLog
+		}
+		return nil
+	})
+	return state, err
 }
 
 // Holds reports whether the log still is what the cursor saw.
 func (s *Store) Holds(ctx context.Context, c Cursor) (bool, error) {
 	state, err := s.Bounds(ctx, c.Log, c.Through)
+	if err == nil && c.Position > 0 && c.Position >= state.FirstSeq {
+		err = s.Confirm(ctx, ErrOtherLog, func() error {
+			msg, err := s.next(ctx, bus.LogStream, ">", c.Position-1)
+			if err != nil {
+				return fmt.Errorf("read position %d of the log: %w", c.Position, err)
+			}
+			if msg == nil || msg.Time.UnixNano() != c.Time {
+				return ErrOtherLog
+			}
+			return nil
+		})
+	}
 	if errors.Is(err, ErrOtherLog) {
 		return false, nil
 	}
-	if err != nil || c.Position == 0 || c.Position < state.FirstSeq {
-		return err == nil, err
-	}
-	msg, err := s.next(ctx, bus.LogStream, ">", c.Position-1)
-	if err != nil {
-		return false, fmt.Errorf("read position %d of the log: %w", c.Position, err)
-	}
-	return msg != nil && msg.Time.UnixNano() == c.Time, nil
+	return err == nil, err
 }
 
 // HasAfter reports whether the lane has a record behind a position.
