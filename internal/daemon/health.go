@@ -125,7 +125,7 @@ func (d *Daemon) probe(ctx context.Context) error {
 	}
 	var full error
 	for name, stream := range map[string]jetstream.Stream{"log": d.Store.Log, "journal": d.Store.Journal, "outputs": d.Store.Outputs} {
-		info, err := stream.Info(ctx)
+		info, err := store.LeaderInfo(ctx, stream)
 		if err != nil {
 			return fmt.Errorf("the %s: %w", name, err)
 		}
@@ -152,7 +152,7 @@ func (d *Daemon) repair(ctx context.Context) {
 		d.health.gap.Store(&description)
 	}
 	if err == nil {
-		_, err = d.record(ctx, nil, Change{Reason: "the streams were made again"})
+		err = d.recordFiles(ctx, d.configs.ownFiles(), Change{Reason: "the streams were made again"})
 	}
 	d.Board.Report("making the streams again", err)
 }

@@ -84,7 +84,7 @@ func (d *Daemon) Reload() {
 // watchFiles reloads once the files have changed and then stayed the same for
 // one poll, so that an editor has finished saving.
 func (d *Daemon) watchFiles(ctx context.Context) {
-	tried := reading{sources: d.Files()}
+	tried := reading{sources: d.configs.ownFiles()}
 	previous, pause := tried, pollEvery
 	for {
 		asked := false
@@ -115,10 +115,10 @@ func (d *Daemon) reload(ctx context.Context, files reading, asked bool) {
 	if asked {
 		change.Reason = "a reload was asked for"
 	} else if err == nil {
-		err = emptied(d.Files(), files.sources)
+		err = emptied(d.configs.ownFiles(), files.sources)
 	}
 	if err == nil {
-		_, err = d.record(ctx, files.sources, change)
+		err = d.recordFiles(ctx, files.sources, change)
 	}
 	if ctx.Err() != nil {
 		return

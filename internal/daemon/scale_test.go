@@ -170,7 +170,10 @@ func TestAManagedPatternIsWarmedAndAnnouncedOnEveryDaemon(t *testing.T) {
 	for range 2 {
 		d, err := daemontest.Open(t, "--nats", server.URL, "--patterns", file)
 		must(t, err)
-		d.Manage(func(context.Context, []patterns.Source) ([]patterns.Source, error) { return *managed.Load(), nil })
+		d.Manage(daemon.Managed{
+			Sources: func(context.Context, []patterns.Source) ([]patterns.Source, error) { return *managed.Load(), nil },
+			Without: func(all []patterns.Source) []patterns.Source { return all[:1] },
+		})
 		d.OnConfig(func(c daemon.InForce) { told.Store(d.ID, c.Operator) })
 		d.RunOnOne("test", func(ctx context.Context) {
 			jobs.Add(1)

@@ -4,17 +4,14 @@ import (
 	"context"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
 
 // warmFrom returns the position from which the patterns that are new in a set
 // should read the log, or 0 if none has anything to remember.
-func (d *Daemon) warmFrom(ctx context.Context, current engine.Record, set *patterns.Set) (uint64, error) {
-	before := d.setOf(current)
-	if before == nil || d.Flags.WarmRecords == 0 {
+func (d *Daemon) warmFrom(ctx context.Context, before, set *patterns.Set) (uint64, error) {
+	if d.Flags.WarmRecords == 0 {
 		return 0, nil
 	}
 	running := map[uint64]bool{}
@@ -40,17 +37,4 @@ func (d *Daemon) warmFrom(ctx context.Context, current engine.Record, set *patte
 		from += wanted - d.Flags.WarmRecords
 	}
 	return from, err
-}
-
-// setOf returns a configuration's patterns, or nil if there are none that this cepd can read.
-func (d *Daemon) setOf(record engine.Record) *patterns.Set {
-	if inForce := d.configs.inForce.Load(); inForce != nil && inForce.Position == record.Position {
-		return inForce.Patterns
-	}
-	config, err := store.DecodeConfig(record)
-	if err != nil {
-		return nil
-	}
-	set, _ := patterns.Unbundle(config.Patterns)
-	return set
 }

@@ -34,22 +34,23 @@ var lastCompiled struct {
 	set    *patterns.Set
 }
 
-func compiled(bundle []byte) (*patterns.Set, error) {
+// Set compiles the patterns.
+func (c Config) Set() (*patterns.Set, error) {
 	lastCompiled.Lock()
 	defer lastCompiled.Unlock()
-	if lastCompiled.set == nil || !bytes.Equal(bundle, lastCompiled.bundle) {
-		set, err := patterns.Unbundle(bundle)
+	if lastCompiled.set == nil || !bytes.Equal(c.Patterns, lastCompiled.bundle) {
+		set, err := patterns.Unbundle(c.Patterns)
 		if err != nil {
 			return nil, err
 		}
-		lastCompiled.bundle, lastCompiled.set = bundle, set
+		lastCompiled.bundle, lastCompiled.set = c.Patterns, set
 	}
 	return lastCompiled.set, nil
 }
 
 // Validate reports why an engine would refuse the configuration.
 func (c Config) Validate() error {
-	set, err := compiled(c.Patterns)
+	set, err := c.Set()
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (c Config) isWide(p *rule.Pattern) bool {
 }
 
 func (e *Engine) configure(config Config) error {
-	set, err := compiled(config.Patterns)
+	set, err := config.Set()
 	if err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func readConfig(record engine.Record, skipRollout bool) (daemon.InForce, bool) {
 	if json.Unmarshal(record.Data, &control) != nil || control.Config == nil || skipRollout && control.Operator != "" {
 		return daemon.InForce{}, false
 	}
-	set, err := patterns.Unbundle(control.Config.Patterns)
+	set, err := control.Config.Set()
 	return daemon.InForce{Position: record.Position, Time: time.Unix(0, record.Time), Reason: control.Reason, Config: *control.Config, Patterns: set}, err == nil
 }
 

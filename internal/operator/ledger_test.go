@@ -44,6 +44,19 @@ func TestEditsToTheFilesAreEntered(t *testing.T) {
 	contains(t, c.run(1, "ledger", "verify", cepdtest.WriteFile(t, "l.jsonl", strings.Replace(export, "action: log", "action: ask", 1))), "entry 4 was altered")
 }
 
+func TestARolloutKeepsTheFilesAndFlagsThatAnotherDaemonPutInForce(t *testing.T) {
+	t.Parallel()
+	server := daemontest.StartNATS(t)
+	old := start(t, cepdtest.Options{NATS: server.URL, Patterns: guard, Args: []string{"--observe"}})
+	start(t, cepdtest.Options{NATS: server.URL, Patterns: guard + "---\n" + denying("new")})
+	old.want(schemas.Deny, "s", "new")
+
+	old.call(201, "POST /v1/proposals", object{"yaml": denying("x")})
+	old.run(0, "rollout", "1", "enforced")
+	old.want(schemas.Deny, "s", "x")
+	old.want(schemas.Deny, "s", "new")
+}
+
 func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 	t.Parallel()
 	server, receiver := daemontest.StartNATS(t), startReceiver(t, 0)
@@ -54,10 +67,6 @@ func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 	a.PatternsFile = options.Sources[0]
 	a.writePatterns(guard + "# edited\n")
 	b.awaitEdits(2)
-	// A daemon that changes the set before it has read the edit puts its own, older files back in force.
-	cepdtest.Eventually(t, "both daemons have read the edit", func() bool {
-		return strings.Count(a.Log(), "patterns loaded") > 1 && strings.Count(b.Log(), "patterns loaded") > 1
-	})
 
 	a.call(201, "POST /v1/proposals", object{"yaml": denying("x")})
 	b.run(0, "rollout", "1", "enforced")

@@ -67,7 +67,7 @@ func Attach(ctx context.Context, d *daemon.Daemon, flags Flags) (*Server, error)
 			return nil, fmt.Errorf("--alerts: %w", err)
 		}
 	}
-	d.Manage(s.layers)
+	d.Manage(daemon.Managed{Sources: s.layers, Without: proposals.Files})
 	d.OnConfig(func(c daemon.InForce) {
 		s.inForce.Store(&c)
 		select {

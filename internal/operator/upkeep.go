@@ -90,7 +90,7 @@ func (s *Server) reconcile(ctx context.Context, state *proposals.State, inForce 
 		}
 	}
 	s.noteSuspended(layers.Suspended)
-	if !proposals.SameSources(sources[len(files):], layers.Sources) && proposals.SameSources(files, s.daemon.Files()) {
+	if !proposals.SameSources(sources[len(files):], layers.Sources) {
 		_, err = s.daemon.Reconfigure(ctx, daemon.Change{Reason: "the ledger was ahead of the patterns in force"})
 	}
 	return err
