@@ -113,7 +113,7 @@ func Connect(agent string, o Options) (*Client, error) {
 		nats.IgnoreAuthErrorAbort(),
 		// A check that was given up must not reach the log later, where it would count as done.
 		nats.ReconnectBufSize(-1),
-		nats.PingInterval(10 * time.Second),
+		nats.PingInterval(dial.PingEvery),
 		nats.ConnectHandler(c.catchUp),
 		nats.ReconnectHandler(c.catchUp),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {

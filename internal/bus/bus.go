@@ -103,8 +103,7 @@ func (b *Bus) Dial(name string, options ...nats.Option) (*nats.Conn, error) {
 		flags = dial.Flags{Token: b.embedded.token}
 		base = append(base, nats.InProcessServer(b.embedded))
 	} else {
-		// A server that hangs must be left for another within a few seconds.
-		base = append(base, nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(2), nats.Timeout(3*time.Second))
+		base = append(base, nats.PingInterval(dial.PingEvery), nats.Timeout(3*time.Second))
 		base = append(base, b.pinned...)
 	}
 	return flags.Connect(name, append(base, options...)...)

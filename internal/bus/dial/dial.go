@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 )
 
 // TokenPrefix starts every token that cepd issues.
 const TokenPrefix = "cepd_"
+
+// PingEvery has a client leave a server that hangs within 6 seconds, about when a cluster has replaced it.
+const PingEvery = 2 * time.Second
 
 // Flags say where NATS is and who connects. Embed them in a kong command.
 type Flags struct {

@@ -16,7 +16,7 @@ from ._errors import CepdError, log
 T = TypeVar("T")
 
 RETRY_SECONDS = 0.2
-_PING_SECONDS = 5
+_PING_SECONDS = 2  # three unanswered leave a server that hangs, about when a cluster has replaced it
 _REFUSAL = re.compile(r"authorization violation|permissions violation .*cep\.(events|verdicts)", re.I)
 
 
