@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/cepd/cepd/internal/bus/dial"
 	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/internal/engine"
 	"github.com/cepd/cepd/schemas"
@@ -69,7 +70,7 @@ func connectAgents(t *testing.T, urls string) *agents {
 	a := &agents{purchases: map[string]int{}, commands: map[string]bool{}, answered: map[string]bool{}}
 	var err error
 	a.conn, err = nats.Connect(urls, nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond),
-		nats.PingInterval(time.Second), nats.MaxPingsOutstanding(2))
+		nats.PingInterval(dial.PingEvery))
 	must(t, err)
 	t.Cleanup(a.conn.Close)
 	a.js, err = jetstream.New(a.conn)

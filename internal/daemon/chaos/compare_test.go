@@ -1,0 +1,104 @@
+package chaos
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cepd/cepd/internal/audit"
+	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/replay"
+	"github.com/cepd/cepd/internal/table"
+	rules "github.com/cepd/cepd/patterns"
+	"github.com/cepd/cepd/schemas"
+	"github.com/cepd/cepd/sink"
+)
+
+// compare holds the archive, and what the agents were told, to a replay of the log.
+func (w *world) compare() {
+	t := w.t
+	archive, err := sink.Open(w.clickHouse.DSN())
+	must(t, err)
+	defer archive.Close()
+	query := func(sql string) []string {
+		var out bytes.Buffer
+		if err := audit.Print(t.Context(), &out, archive, audit.Query{SQL: sql}, audit.Style{Format: table.TSV}); err != nil {
+			return []string{err.Error()}
+		}
+		return strings.Fields(out.String())
+	}
+
+	// The wide lane's matches reach a replay through the log, so they are also counted here.
+	overBudget := 0
+	for _, purchases := range w.agents.purchases {
+		overBudget += max(0, purchases-budget)
+	}
+	want := map[string][]string{
+		"SELECT count(), uniqExact(agent, session, id) FROM events WHERE agent != 'probe'": {fmt.Sprint(w.agents.acknowledged), fmt.Sprint(w.agents.acknowledged)},
+		"SELECT count() FROM matches WHERE pattern = 'budget'":                             {fmt.Sprint(overBudget)},
+		"SELECT uniqExact(pattern) FROM matches":                                           {"4"},
+	}
+	var commands []string
+	differences := "no comparison"
+	defer func() {
+		if differences != "" {
+			t.Log(differences)
+		}
+	}()
+	cepdtest.Eventually(t, "the archive equals a replay of the log", func() bool {
+		var matches []string
+		matches, commands = w.replay()
+		want["SELECT id FROM matches ORDER BY id"], want["SELECT id FROM commands ORDER BY id"] = matches, commands
+		differences = ""
+		for _, sql := range slices.Sorted(maps.Keys(want)) {
+			if diff := cmp.Diff(want[sql], query(sql)); diff != "" {
+				differences += sql + "\n" + diff
+			}
+		}
+		return differences == ""
+	})
+	w.agents.mu.Lock()
+	defer w.agents.mu.Unlock()
+	for id := range w.agents.commands {
+		if _, found := slices.BinarySearch(commands, id); !found {
+			t.Errorf("an agent got command %s, which a replay does not give", id)
+		}
+	}
+	for _, d := range w.daemons {
+		if strings.Contains(d.Log(), "level=ERROR") {
+			t.Error("a daemon reported an error")
+		}
+	}
+	t.Logf("%d events, %d matches and %d commands, as in a replay", w.agents.acknowledged, len(want["SELECT id FROM matches ORDER BY id"]), len(commands))
+}
+
+// replay returns the sorted ids of what the exported log leads to.
+func (w *world) replay() (matches, commands []string) {
+	exported := cepdtest.Run(w.t, cepdtest.Command(w.t, "cepd", "export", "--nats", w.urls))
+	if exported.Status != 0 {
+		return []string{exported.Stderr}, nil
+	}
+	set, err := rules.Compile()
+	must(w.t, err)
+	run := replay.Replay{Patterns: set, Recorded: true, Warn: func(warning string) { w.t.Error(warning) }}
+	run.Each = func(_ replay.Entry, effects *engine.Effects) error {
+		for _, out := range effects.Outcomes {
+			switch out.Type {
+			case schemas.TypeMatch:
+				matches = append(matches, out.ID)
+			case schemas.TypeCommand:
+				commands = append(commands, out.ID)
+			}
+		}
+		return nil
+	}
+	must(w.t, run.Run([]replay.File{{Name: "export", Reader: strings.NewReader(exported.Stdout)}}))
+	slices.Sort(matches)
+	slices.Sort(commands)
+	return matches, commands
+}
