@@ -39,6 +39,7 @@ type Flags struct {
 	PartitionBy   string        `group:"Log" enum:",session,agent" default:"" placeholder:"session|agent" help:"What stays in one partition. Fixed likewise (default: as stored, or session)."`
 	Buckets       int           `group:"Log" placeholder:"N" help:"Buckets that the partitions share. Fixed likewise (default: as stored, or 16)."`
 	Replicas      int           `group:"Log" placeholder:"R" help:"Copies of each stream in a NATS cluster (default: as stored, or 1)."`
+	ColdStandby   bool          `group:"Log" help:"Keep no copy of other daemons' lanes: less memory and CPU, but a takeover loads a snapshot."`
 
 	Bus bus.Flags `embed:"" group:"NATS and credentials"`
 }

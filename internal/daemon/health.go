@@ -33,6 +33,7 @@ type health struct {
 	badFiles  atomic.Bool
 	stopping  atomic.Bool
 	restarted time.Time
+	first     uint64 // where the log began when it was last known to hold the configuration
 }
 
 // Status is the body of /readyz.
@@ -120,7 +121,11 @@ func (d *Daemon) probe(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, retry.Request)
 	defer cancel()
-	if _, err := d.Store.Bounds(ctx, *d.configs.logID.Load(), 0); err != nil {
+	state, err := d.Store.Bounds(ctx, *d.configs.logID.Load(), 0)
+	if err != nil {
+		return err
+	}
+	if err := d.keepConfig(ctx, state.FirstSeq); err != nil {
 		return err
 	}
 	var full error
@@ -137,6 +142,22 @@ func (d *Daemon) probe(ctx context.Context) error {
 		}
 	}
 	return full
+}
+
+// keepConfig records the configuration again if a purge by hand has taken it.
+func (d *Daemon) keepConfig(ctx context.Context, first uint64) error {
+	inForce := d.configs.inForce.Load()
+	if inForce == nil || first <= inForce.Position || first == d.health.first {
+		return nil
+	}
+	latest, _, err := d.Store.LatestConfig(ctx)
+	if errors.Is(err, store.ErrNoConfig) || err == nil && latest.Position < inForce.Position {
+		_, err = d.Reconfigure(ctx, Change{Reason: "the log was purged by hand"})
+	}
+	if err == nil {
+		d.health.first = first
+	}
+	return err
 }
 
 // repair makes the streams again after the server has lost them, and records the patterns in the new log.

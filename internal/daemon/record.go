@@ -89,7 +89,11 @@ func (d *Daemon) tryRecord(ctx context.Context, change Change, pick basis) (uint
 		return 0, err
 	}
 	current, _ := d.configs.decode(latest)
-	files, config := pick(current)
+	newest := current
+	if known := d.configs.inForce.Load(); !inLog && known != nil && known.Position > latest.Position {
+		newest = known // it was purged by hand
+	}
+	files, config := pick(newest)
 	set, err := d.compose(ctx, files)
 	if err != nil {
 		return 0, err

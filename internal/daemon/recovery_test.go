@@ -6,9 +6,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cepd/cepd/internal/bus"
@@ -192,6 +194,38 @@ func TestAGapIsReportedEverywhere(t *testing.T) {
 		t.Errorf("/readyz?strict: %d %s", status, body)
 	}
 	wantRemembered(t, d.URL(), "2-") // what the log still held
+}
+
+func TestAPurgeByHandAheadOfARunningLaneIsAGap(t *testing.T) {
+	t.Parallel()
+	server := daemontest.StartNATS(t)
+	d := cepdtest.Start(t, cepdtest.Options{Patterns: guard, NATS: server.URL})
+	remember(t, d.HTTP, "")
+	conn := connect(t, server.URL)
+	alerts := listen(t, conn, "cep.matches.>")
+	whileDeaf(t, conn, d, func(log jetstream.Stream) {
+		publish(t, conn, call("unseen", "x"))
+		must(t, log.Purge(t.Context()))
+	})
+	alerts.awaitOf("", lane.GapPattern)
+	wantRemembered(t, d.HTTP, "")
+	eventually(t, "the log has the patterns again", func() bool {
+		return strings.Contains(cepdtest.Run(t, d.Command("cepd", "export")).Stdout, "purged by hand")
+	})
+}
+
+// whileDeaf pauses a daemon, and keeps the server from sending it what the log gets meanwhile.
+func whileDeaf(t *testing.T, conn *nats.Conn, d *cepdtest.Daemon, do func(log jetstream.Stream)) {
+	js, err := jetstream.New(conn)
+	must(t, err)
+	log, err := js.Stream(t.Context(), bus.LogStream)
+	must(t, err)
+	d.Signal(syscall.SIGSTOP)
+	defer d.Signal(syscall.SIGCONT)
+	for name := range log.ConsumerNames(t.Context()).Name() {
+		_ = log.DeleteConsumer(t.Context(), name) // its reader may just have done so
+	}
+	do(log)
 }
 
 func TestTheDaemonOutlastsARestartOfNATS(t *testing.T) {

@@ -59,17 +59,6 @@ func TestLanesMoveWithTheirStateAsDaemonsJoinAndLeave(t *testing.T) {
 	}
 }
 
-func TestAStandbyServesAndTakesOver(t *testing.T) {
-	t.Parallel()
-	server := daemontest.StartNATS(t)
-	active := cepdtest.Start(t, cepdtest.Options{Patterns: guard, NATS: server.URL})
-	standby := start(t, guard, "--nats", server.URL)
-	remember(t, standby.URL(), "")
-	active.Kill()
-	awaitShares(t, standby, 1)
-	wantRemembered(t, standby.URL(), "")
-}
-
 const perUser = `---
 id: budget
 by: user

@@ -25,9 +25,7 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 	}
 	d.keeper = &lease.Keeper{ID: d.ID, Bucket: d.Store.Leases, Stream: d.Store.LeaseStream, TTL: bus.LeaseTTL, Log: d.Log, Report: d.Board.Reporter("leases")}
 	for _, l := range d.Store.Lanes() {
-		d.keeper.Add(lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {
-			d.runLane(ctx, held, l)
-		}})
+		d.keeper.Add(d.laneWork(l))
 	}
 	purger := &janitor.Janitor{
 		Store: d.Store, Retention: d.Flags.LogRetention, Archiving: d.archive.Expected,
@@ -37,8 +35,26 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 	return nil
 }
 
+func (d *Daemon) laneWork(l store.Lane) lease.Task {
+	runner := &lane.Runner{
+		Lane: l, Store: d.Store, Log: d.Log, Metrics: d.Metrics, Board: d.Board, SnapshotEvery: d.Flags.SnapshotEvery,
+		Current: func() bool { return l.Name != store.WideLane || d.partitionsCurrent() },
+		Gap:     func(description string) { d.health.gap.Store(&description) },
+	}
+	task := lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {
+		d.runLane(ctx, held, runner, nil)
+	}}
+	if !d.Flags.ColdStandby {
+		task.StandBy = func(ctx context.Context, ready func(bool)) lease.Run {
+			followed := runner.Follow(ctx, ready)
+			return func(ctx context.Context, held *lease.Lease) { d.runLane(ctx, held, runner, followed) }
+		}
+	}
+	return task
+}
+
 // runLane judges a lane and archives it.
-func (d *Daemon) runLane(ctx context.Context, held *lease.Lease, l store.Lane) {
+func (d *Daemon) runLane(ctx context.Context, held *lease.Lease, runner *lane.Runner, followed *lane.Memory) {
 	var archiving sync.WaitGroup
 	defer archiving.Wait()
 	judged := make(chan struct{})
@@ -52,14 +68,9 @@ func (d *Daemon) runLane(ctx context.Context, held *lease.Lease, l store.Lane) {
 	}()
 	archiving.Go(func() {
 		defer cancel()
-		(&archiver.Archiver{Backend: d.archive, Store: d.Store, Lane: l, Mask: !d.Flags.NoMask}).Run(handOver, judged)
+		(&archiver.Archiver{Backend: d.archive, Store: d.Store, Lane: runner.Lane, Mask: !d.Flags.NoMask}).Run(handOver, judged)
 	})
-	runner := &lane.Runner{
-		Lane: l, Store: d.Store, Log: d.Log, Metrics: d.Metrics, Board: d.Board, SnapshotEvery: d.Flags.SnapshotEvery,
-		Current: func() bool { return l.Name != store.WideLane || d.partitionsCurrent() },
-		Gap:     func(description string) { d.health.gap.Store(&description) },
-	}
-	runner.Run(ctx, held)
+	runner.Run(ctx, held, followed)
 }
 
 // partitionsCurrent reports whether every partition is passing its events on to the wide lane.

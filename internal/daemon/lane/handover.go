@@ -21,16 +21,18 @@ func (l *run) lastToJudge(ctx context.Context) uint64 {
 	return state.LastSeq
 }
 
-// finish sends what is left and takes a snapshot, so that the next owner has nothing to replay.
+// finish sends what is left. Unless a standby is ready, it takes a snapshot, so
+// that the next owner has nothing to replay.
 func (l *run) finish(ctx context.Context) error {
-	for saved := false; ; {
+	followed := l.lease.HasStandby()
+	for saved := followed; ; {
 		if l.snapshots.idle() && !saved && l.snapshots.newest != l.cursor.Through {
 			saved = true // once: if it fails, the next owner replays
 			l.beginSnapshot()
 		}
 		l.output.due = true
-		l.output.handOver(l.progress())
-		if l.snapshots.idle() && !l.output.busy {
+		l.handOver()
+		if (followed || l.snapshots.idle()) && !l.output.busy {
 			return context.Cause(ctx)
 		}
 		select {

@@ -17,7 +17,6 @@ import (
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/daemon/tail"
 	"github.com/cepd/cepd/internal/daemon/trouble"
-	"github.com/cepd/cepd/internal/engine"
 )
 
 const (
@@ -51,30 +50,29 @@ type run struct {
 	fail  context.CancelCauseFunc
 	tasks sync.WaitGroup
 
-	engine  *engine.Engine
-	cursor  store.Cursor
+	*Memory
 	sent    store.Cursor  // an earlier owner has sent the outputs of all up to here
 	through atomic.Uint64 // the cursor's, for other goroutines
 	calls   chan func()   // for other goroutines to run code in this one
 
 	opening  uint64 // the log's end when the run began
+	bridged  uint64 // a gap up to here has been reported
 	drained  bool   // no record is known to wait
 	problems problems
 
-	records   [recordsAtOnce]engine.Record
 	output    output
 	timers    timers
 	snapshots snapshots
 }
 
-// Run returns once ctx has ended, or the lane has been handed over. After an
-// error it starts afresh from the last snapshot.
-func (r *Runner) Run(ctx context.Context, held *lease.Lease) {
+// Run returns once ctx has ended, or the lane has been handed over. It starts from
+// what Follow gave, if anything, and after an error afresh from the last snapshot.
+func (r *Runner) Run(ctx context.Context, held *lease.Lease, followed *Memory) {
 	part := "lane " + r.Name
 	defer r.forget()
 	defer r.Board.Report(part, nil)
 	for {
-		err := r.runOnce(ctx, held)
+		err := r.runOnce(ctx, held, &followed)
 		if errors.Is(context.Cause(ctx), lease.ErrLost) {
 			r.Log.Warn("another daemon has taken the lane over", "lane", r.Name)
 		}
@@ -98,7 +96,8 @@ func (r *Runner) forget() {
 	r.Metrics.Keys.DeleteLabelValues(r.Name)
 }
 
-func (r *Runner) runOnce(ctx context.Context, held *lease.Lease) error {
+// runOnce leaves followed for the next try unless it has begun to judge.
+func (r *Runner) runOnce(ctx context.Context, held *lease.Lease, followed **Memory) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	l := &run{Runner: r, lease: held, fail: fail, calls: make(chan func())}
 	l.problems.init(l)
@@ -108,10 +107,11 @@ func (r *Runner) runOnce(ctx context.Context, held *lease.Lease) error {
 		l.problems.clear()
 	}()
 
-	writer, err := l.restore(ctx)
+	writer, err := l.restore(ctx, *followed)
 	if err != nil {
 		return err
 	}
+	*followed = nil
 	l.tasks.Go(func() { l.commit(ctx, writer) })
 	l.tasks.Go(func() { l.watch(ctx) })
 	stopServing, err := l.serveQueries(ctx)
@@ -173,7 +173,7 @@ func (l *run) judge(ctx context.Context, reader *tail.Reader) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		l.output.handOver(l.progress())
+		l.handOver()
 		l.setAlarm()
 	}
 	return nil
@@ -187,7 +187,7 @@ func (l *run) judgeBatch(ctx context.Context, batch tail.Batch) error {
 		}
 		l.step(messages)
 		if len(messages) == recordsAtOnce {
-			l.output.handOver(l.progress())
+			l.handOver()
 		}
 	}
 	l.drained = batch.Drained
@@ -200,18 +200,21 @@ func (l *run) judgeBatch(ctx context.Context, batch tail.Batch) error {
 }
 
 func (l *run) step(messages []tail.Message) {
-	records := l.records[:len(messages)]
-	for i := range messages {
-		records[i] = store.Record(&messages[i])
-		l.snapshots.bytes += int64(len(messages[i].Data))
-	}
-	l.snapshots.records += len(records)
-	for i, effects := range l.engine.Steps(records) {
-		record := &records[i]
-		l.cursor.Through, l.cursor.Position, l.cursor.Time = record.Position, record.Position, record.Time
-		if record.Position > l.sent.Through && !l.output.spoiled {
+	began := time.Now()
+	for record, effects := range l.steps(messages) {
+		l.snapshots.bytes += int64(len(record.Data))
+		if record.Position > l.sent.Through && !l.spoiled {
 			l.emit(*record, effects)
 		}
+	}
+	l.snapshots.records += len(messages)
+	l.snapshots.judging += time.Since(began)
+}
+
+// handOver starts the next commit if one is due.
+func (l *run) handOver() {
+	if !l.spoiled {
+		l.output.handOver(l.progress())
 	}
 }
 

@@ -43,7 +43,6 @@ type output struct {
 	busy      bool   // with a commit
 	due       bool   // the next commit may not linger
 	lingering bool
-	spoiled   bool // the engine was denied history, so nothing more may go out
 
 	maxBytes int
 	accepted int // events not yet counted in the metric
@@ -71,7 +70,7 @@ func (o *output) handOver(cursor store.Cursor) {
 		o.busy = false
 	default:
 	}
-	if o.busy || o.spoiled || o.empty(cursor) {
+	if o.busy || o.empty(cursor) {
 		return
 	}
 	if !o.due && o.bytes == 0 && o.notes.Len() < lingerBytes {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/cepd/cepd/internal/daemon/journal"
@@ -20,13 +19,13 @@ import (
 const GapPattern = "cepd.log-gap"
 
 // restore finds the state to go on from, and fences the previous owner.
-func (l *run) restore(ctx context.Context) (*journal.Writer, error) {
-	l.cursor = store.Cursor{Log: l.Store.LogID()}
+func (l *run) restore(ctx context.Context, followed *Memory) (*journal.Writer, error) {
 	l.timers.alarm = time.NewTimer(maxTickPause)
 	l.snapshots.began = time.Now()
-	if err := l.loadSnapshot(ctx); err != nil {
+	if err := l.remember(ctx, followed); err != nil {
 		return nil, err
 	}
+	l.history = l.readHistory(ctx, l.Memory, l.problems.reporter("warming"), l.fail)
 
 	request, cancel := context.WithTimeout(ctx, 2*retry.Request)
 	defer cancel()
@@ -64,7 +63,7 @@ func (l *run) restore(ctx context.Context) (*journal.Writer, error) {
 	case missing:
 		l.bridge(start, config)
 	case l.cursor.Through == 0:
-		l.configure(config, 0)
+		l.configureLoudly(config, 0)
 	}
 	if sequence != 0 && !holds {
 		l.reportGap(fmt.Sprintf("lane %s had judged up to position %d, but %v", l.Name, sent.Through, store.ErrOtherLog))
@@ -73,96 +72,52 @@ func (l *run) restore(ctx context.Context) (*journal.Writer, error) {
 	return writer, nil
 }
 
-// loadSnapshot restores the newest snapshot that is sound, or else makes an empty engine.
-func (l *run) loadSnapshot(ctx context.Context) error {
-	options := engine.Options{Wide: l.Name == store.WideLane, History: func(from, to uint64) iter.Seq[engine.Record] {
-		return l.history(ctx, from, to)
-	}}
-	request, cancel := context.WithTimeout(ctx, retry.Request)
-	defer cancel()
-	slots, err := snapshot.Slots(request, l.Store, l.Name)
+// remember goes on from what this daemon followed as the standby, or else from a snapshot.
+func (l *run) remember(ctx context.Context, followed *Memory) error {
+	slots, err := l.slots(ctx)
 	if err != nil {
 		return err
 	}
-	for i, slot := range slots {
-		if slot.Cursor.Log == "" {
-			continue
-		}
-		if l.engine, err = l.load(ctx, slot, options); err == nil {
-			l.cursor, l.snapshots.newest = slot.Cursor, slot.Cursor.Through
-			if i == 0 {
-				l.snapshots.older = slots[1].Cursor.Through
-			}
-			l.Log.Info("restored a snapshot", "lane", l.Name, "position", slot.Cursor.Through, "bytes", slot.Bytes)
+	l.snapshots.newest, l.snapshots.older = slots[0].Cursor.Through, slots[1].Cursor.Through
+	if followed != nil && followed.cursor.Through >= l.snapshots.older {
+		switch err := l.verify(ctx, followed); {
+		case err == nil:
+			l.Memory = followed
+			l.Log.Info("going on from standby", "lane", l.Name, "position", l.cursor.Through)
 			return nil
-		}
-		if !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, store.ErrOtherLog) {
+		case !errors.Is(err, errStale):
 			return err
 		}
-		l.Log.Error("cannot use a snapshot, so going back to the one before", "lane", l.Name, "position", slot.Cursor.Through, "error", err)
+	}
+	l.Memory, err = l.recall(ctx, slots, func(slot snapshot.Slot, cause error) error {
+		l.Log.Error("cannot use a snapshot, so going back to the one before", "lane", l.Name, "position", slot.Cursor.Through, "error", cause)
 		l.Metrics.Snapshots.WithLabelValues("damaged").Inc()
+		l.snapshots.newest, l.snapshots.older = l.snapshots.older, 0
 		// Left in place, it would pass for the newer one, and the sound one be replaced next.
 		request, cancel := context.WithTimeout(ctx, retry.Request)
-		err = snapshot.Drop(request, l.Store, slot.Name)
-		cancel()
-		if err != nil {
-			return err
-		}
+		defer cancel()
+		return snapshot.Drop(request, l.Store, slot.Name)
+	})
+	if err == nil && l.cursor.Through > 0 {
+		l.Log.Info("restored a snapshot", "lane", l.Name, "position", l.cursor.Through)
 	}
-	l.engine = engine.New(options)
-	return nil
+	return err
 }
 
-func (l *run) load(ctx context.Context, slot snapshot.Slot, options engine.Options) (*engine.Engine, error) {
-	request, cancel := context.WithTimeout(ctx, retry.Request)
-	defer cancel()
-	if _, err := l.Store.Bounds(request, slot.Cursor.Log, 0); err != nil {
-		return nil, errors.New(err.Error()) // no fault of the snapshot's, so it must not be dropped
-	}
-	if holds, err := l.Store.Holds(request, slot.Cursor); err != nil {
-		return nil, err
-	} else if !holds {
-		return nil, store.ErrOtherLog
-	}
-	state, err := snapshot.Load(ctx, l.Store, slot)
-	if err != nil {
-		return nil, err
-	}
-	restored, err := engine.Restore(state, options)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", snapshot.ErrDamaged, err)
-	}
-	return restored, nil
-}
-
-// history gives the engine the lane's earlier records, to warm new patterns.
-func (l *run) history(ctx context.Context, from, to uint64) iter.Seq[engine.Record] {
-	return func(yield func(engine.Record) bool) {
-		for record, err := range l.Store.Read(ctx, l.Lane, from, min(to, l.cursor.Through), l.problems.reporter("warming")) {
-			if err != nil {
-				l.output.spoiled = true
-				l.fail(err)
-			}
-			if err != nil || !yield(record) {
-				return
-			}
-		}
-	}
-}
-
-// configure applies a configuration whose own record the lane will not meet first.
-func (l *run) configure(config engine.Record, position uint64) {
-	config.Position, config.Time = position, l.cursor.Time
-	if effects := l.engine.Step(config); effects.Cause != "" {
-		l.Log.Error("the engine refused the configuration", "lane", l.Name, "cause", effects.Cause)
+func (l *run) configureLoudly(config engine.Record, position uint64) {
+	if refusal := l.configure(config, position); refusal != "" {
+		l.Log.Error("the engine refused the configuration", "lane", l.Name, "cause", refusal)
 	}
 }
 
 // bridge goes on behind records that have gone from the log unjudged.
 func (l *run) bridge(through uint64, config engine.Record) {
 	description := fmt.Sprintf("lane %s cannot read positions %d to %d, which have gone from the log", l.Name, l.cursor.Through+1, through)
-	l.configure(config, through)
-	l.cursor.Through = through
+	// A purge by hand may have left only an older configuration than the engine has, or none.
+	if config.Position > l.cursor.Through {
+		l.configureLoudly(config, through)
+	}
+	l.cursor.Through, l.bridged = through, through
 	l.reportGap(description)
 	l.beginSnapshot()
 }

@@ -10,22 +10,26 @@ import (
 )
 
 const (
-	// A takeover replays what came since the last snapshot, so that is kept to
-	// about this many records, unless snapshots would then take over a tenth of the time.
+	// A restart replays what came since the last snapshot, so that is kept to about this
+	// many records and this much work, unless snapshots would then take over a tenth of the time.
 	replayRecords   = 100_000
+	replayTime      = time.Second
 	restPerSnapshot = 10
 	// The log can be purged only behind the older snapshot.
 	snapshotsPerLog = 8
 )
 
 type snapshots struct {
-	taking  *engine.Snapshotter
-	cursor  store.Cursor // of the one being taken
-	saving  bool
-	began   time.Time
-	took    time.Duration
-	records int   // since the last began
-	bytes   int64 // likewise
+	taking *engine.Snapshotter
+	cursor store.Cursor // of the one being taken
+	saving bool
+	began  time.Time
+	took   time.Duration
+
+	// Since the last began.
+	records int
+	bytes   int64
+	judging time.Duration
 
 	newest, older uint64 // how far the stored ones reach
 }
@@ -33,13 +37,14 @@ type snapshots struct {
 func (s *snapshots) idle() bool { return s.taking == nil && !s.saving }
 
 func (s *snapshots) overdue(log *store.Store) bool {
-	return s.records >= replayRecords && time.Since(s.began) > restPerSnapshot*s.took ||
+	return (s.records >= replayRecords || s.judging >= replayTime) && time.Since(s.began) > restPerSnapshot*s.took ||
 		s.bytes >= log.LogBytes/int64(snapshotsPerLog*log.Partitions)
 }
 
 func (l *run) beginSnapshot() {
-	if s := &l.snapshots; s.idle() && !l.output.spoiled {
-		s.taking, s.cursor, s.began, s.records, s.bytes = l.engine.BeginSnapshot(), l.cursor, time.Now(), 0, 0
+	if s := &l.snapshots; s.idle() && !l.spoiled {
+		s.taking, s.cursor, s.began = l.engine.BeginSnapshot(), l.cursor, time.Now()
+		s.records, s.bytes, s.judging = 0, 0, 0
 	}
 }
 

@@ -5,49 +5,49 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cepd/cepd/internal/daemon/lease"
 	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/engine"
 )
 
 const watchEvery = time.Second
 
 // watch compares the lane with the log now and then, and keeps the snapshots fresh.
 func (l *run) watch(ctx context.Context) {
-	id, previous := l.Store.LogID(), l.through.Load()
+	id, compared := l.Store.LogID(), l.through.Load()
 	for retry.Sleep(ctx, min(watchEvery, l.SnapshotEvery)) {
 		through := l.through.Load()
 		// Any other error shows in the daemon's own probe of NATS.
-		if err := l.compare(ctx, id, through, through == previous); errors.Is(err, store.ErrOtherLog) {
+		if err := l.compare(ctx, id, compared, through); err == nil {
+			compared = through
+		} else if errors.Is(err, store.ErrOtherLog) {
 			l.fail(err)
 		}
-		previous = through
 		l.call(ctx, l.keepHouse)
 	}
 }
 
-func (l *run) compare(ctx context.Context, id string, through uint64, quiet bool) error {
+// compare is given how far the lane had come at the last comparison, and how far it has now.
+func (l *run) compare(ctx context.Context, id string, compared, through uint64) error {
 	request, cancel := context.WithTimeout(ctx, retry.Request)
 	defer cancel()
 	state, err := l.Store.Bounds(request, id, through)
-	if err != nil || !l.lease.Valid() {
+	if err != nil {
 		return err
 	}
-	if start := state.FirstSeq - 1; state.FirstSeq > through+1 {
+	if !l.lease.Valid() {
+		return lease.ErrLost
+	}
+	if start := state.FirstSeq - 1; state.FirstSeq > compared+1 {
 		config, err := l.Store.ConfigAt(request, start)
-		if err != nil {
+		if err != nil && !errors.Is(err, store.ErrNoConfig) {
 			return err
 		}
-		l.call(ctx, func() {
-			if l.cursor.Through < start {
-				l.bridge(start, config)
-			} else if l.cursor.Through > through && l.snapshots.older < start {
-				l.reportGap("the log was purged ahead of lane " + l.Name)
-			}
-			l.moved()
-		})
+		l.call(ctx, func() { l.notePurge(start, config) })
 		return nil
 	}
-	if !quiet {
+	if through != compared {
 		return nil
 	}
 	// A lane without records of its own must move on too, or the log could never be purged.
@@ -61,6 +61,19 @@ func (l *run) compare(ctx context.Context, id string, through uint64, quiet bool
 		}
 	})
 	return nil
+}
+
+// notePurge deals with a log that has gone up to a position which the lane had lately not reached.
+func (l *run) notePurge(through uint64, config engine.Record) {
+	switch {
+	case l.cursor.Through < through:
+		l.bridge(through, config)
+	case max(l.snapshots.older, l.bridged) < through: // so it was not the janitor, and the reader may have skipped some
+		l.bridged = through
+		l.reportGap("the log was purged ahead of lane " + l.Name)
+		l.beginSnapshot()
+	}
+	l.moved()
 }
 
 func (l *run) keepHouse() {

@@ -1,15 +1,14 @@
 package lease
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,21 +24,6 @@ const (
 	roundsPerTTL   = 12
 	renewalsPerTTL = 4
 )
-
-// Holder is a lease's stored value.
-type Holder struct {
-	Daemon  string `json:"daemon"`
-	Problem string `json:"problem,omitempty"`
-
-	revision uint64
-}
-
-// View is who held what at one moment.
-type View struct {
-	Time    time.Time
-	Members []string
-	Holders map[string]Holder // by task
-}
 
 // Keeper takes, renews and hands over one daemon's leases.
 type Keeper struct {
@@ -58,14 +42,18 @@ type Keeper struct {
 	tasks []Task
 	held  map[string]*Lease
 
+	standbys  map[string]*standby
+	standing  sync.WaitGroup
 	greeted   time.Time
+	greeting  []byte
 	freeSince map[string]time.Time
+	overSince time.Time // since when this daemon holds more than its share
 }
 
 func (k *Keeper) init() {
 	k.setup.Do(func() {
 		k.wake = make(chan struct{}, 1)
-		k.held, k.freeSince = map[string]*Lease{}, map[string]time.Time{}
+		k.held, k.standbys, k.freeSince = map[string]*Lease{}, map[string]*standby{}, map[string]time.Time{}
 	})
 }
 
@@ -90,15 +78,16 @@ func (k *Keeper) Holder(task string) (Holder, bool) {
 	k.mu.Lock()
 	lease := k.held[task]
 	k.mu.Unlock()
-	if lease != nil && lease.Valid() {
-		return Holder{Daemon: k.ID, Problem: *lease.problem.Load()}, true
-	}
 	view := k.view.Load()
 	if view == nil || time.Since(view.Time) > k.TTL {
-		return Holder{}, false
+		view = &View{}
 	}
 	holder, ok := view.Holders[task]
-	return holder, ok && holder.Daemon != k.ID
+	if ok = ok && holder.Daemon != k.ID; lease != nil && lease.Valid() {
+		holder, ok = Holder{Daemon: k.ID, Problem: *lease.problem.Load()}, true
+	}
+	holder.Standby = view.readyStandby(task, holder.Daemon)
+	return holder, ok
 }
 
 // Members lists the daemons last seen alive.
@@ -114,6 +103,7 @@ func (k *Keeper) Members() []string {
 func (k *Keeper) Run(ctx context.Context, grace func() time.Duration) {
 	k.init()
 	working, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer k.standing.Wait()
 	defer abort()
 	defer context.AfterFunc(ctx, func() {
 		k.nudge()
@@ -158,19 +148,27 @@ func (k *Keeper) round(working context.Context, quitting bool) error {
 	return k.share(ctx, working, view)
 }
 
-// greet keeps this daemon among the members.
+// greet keeps this daemon among the members, with what it stands by for.
 func (k *Keeper) greet(ctx context.Context, quitting bool) error {
-	switch {
-	case quitting && !k.greeted.IsZero():
+	if quitting {
+		if k.greeted.IsZero() {
+			return nil
+		}
 		k.greeted = time.Time{}
 		return k.Bucket.Delete(ctx, memberPrefix+k.ID)
-	case quitting || time.Since(k.greeted) < k.TTL/renewalsPerTTL:
-		return nil
 	}
-	if _, err := k.Bucket.Put(ctx, memberPrefix+k.ID, nil); err != nil {
+	me := member{Standby: map[string]bool{}}
+	for task, s := range k.standbys {
+		me.Standby[task] = s.ready.Load()
+	}
+	greeting, err := json.Marshal(me)
+	if err != nil || bytes.Equal(greeting, k.greeting) && time.Since(k.greeted) < k.TTL/renewalsPerTTL {
+		return err
+	}
+	if _, err := k.Bucket.Put(ctx, memberPrefix+k.ID, greeting); err != nil {
 		return fmt.Errorf("announce this daemon: %w", err)
 	}
-	k.greeted = time.Now()
+	k.greeted, k.greeting = time.Now(), greeting
 	return nil
 }
 
@@ -194,16 +192,17 @@ func (k *Keeper) tend(ctx context.Context, name string) error {
 	}
 	// The lease expired, or the answer to a renewal was lost. The task keeps its
 	// state unless another daemon has stepped in.
-	holder, ok, err := k.read(ctx, taskPrefix+name)
+	var holder Holder
+	revision, err := k.read(ctx, taskPrefix+name, &holder)
 	if err != nil {
 		return err
 	}
-	if ok && holder.Daemon != k.ID {
+	if revision != 0 && holder.Daemon != k.ID {
 		lease.validUntil.Store(0)
 		lease.lose(ErrLost)
 		return nil
 	}
-	lease.revision = holder.revision
+	lease.revision = revision
 	return k.write(ctx, name, lease)
 }
 
@@ -225,43 +224,4 @@ func (k *Keeper) write(ctx context.Context, name string, lease *Lease) error {
 	lease.revision, lease.renewed, lease.announced = revision, sent, problem
 	lease.validUntil.Store(int64(sent.Sub(lease.taken) + k.TTL))
 	return nil
-}
-
-func (k *Keeper) read(ctx context.Context, key string) (holder Holder, ok bool, err error) {
-	entry, err := k.Bucket.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return Holder{}, false, nil
-	}
-	if err != nil {
-		return Holder{}, false, err
-	}
-	holder.revision = entry.Revision()
-	if strings.HasPrefix(key, taskPrefix) {
-		err = json.Unmarshal(entry.Value(), &holder)
-	}
-	return holder, true, err
-}
-
-// look reads the bucket. Listing keys through the stream needs no consumer,
-// which is slow to make in a cluster and can stall unseen.
-func (k *Keeper) look(ctx context.Context) (*View, error) {
-	prefix := "$KV." + k.Bucket.Bucket() + "."
-	info, err := k.Stream.Info(ctx, jetstream.WithSubjectFilter(prefix+">"))
-	if err != nil {
-		return nil, err
-	}
-	view := &View{Time: time.Now(), Holders: map[string]Holder{}}
-	for _, subject := range slices.Sorted(maps.Keys(info.State.Subjects)) {
-		key := strings.TrimPrefix(subject, prefix)
-		holder, ok, err := k.read(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		if member, is := strings.CutPrefix(key, memberPrefix); is && ok {
-			view.Members = append(view.Members, member)
-		} else if task, is := strings.CutPrefix(key, taskPrefix); is && ok {
-			view.Holders[task] = holder
-		}
-	}
-	return view, nil
 }

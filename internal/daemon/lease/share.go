@@ -1,7 +1,6 @@
 package lease
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,38 +9,42 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// share takes free tasks up to this daemon's quota, and hands over those above it.
+// standbyPatience, in TTLs, is how long a handover waits for the next holder to be ready.
+const standbyPatience = 20
+
+// share takes the free tasks whose turn it is, hands over those above this daemon's
+// quota, and stands by for those that it is next in line for.
 func (k *Keeper) share(ctx, working context.Context, view *View) error {
 	k.mu.Lock()
 	tasks := slices.Clone(k.tasks)
 	k.mu.Unlock()
 
-	total, mine, counts := 0, 0, map[string]int{}
+	var balanced, mine []string
 	for _, task := range tasks {
 		if !task.Balanced {
 			continue
 		}
-		total++
-		counts[view.Holders[task.Name].Daemon]++
+		balanced = append(balanced, task.Name)
 		if lease := k.held[task.Name]; lease != nil && !lease.isLeaving() {
-			mine++
+			mine = append(mine, task.Name)
+			lease.standby.Store(view.readyStandby(task.Name, k.ID) != "")
 		}
 	}
-	allowed := quota(k.ID, view.Members, counts, total)
+	room, heirs := view.quota(k.ID, balanced)-len(mine), view.heirs(balanced)
+	if room < 0 {
+		k.shed(mine[0], heirs[mine[0]], view)
+	} else {
+		k.overSince = time.Time{}
+	}
 
 	for _, task := range tasks {
-		_, taken := view.Holders[task.Name]
-		lease := k.held[task.Name]
-		if taken || lease != nil {
+		if _, taken := view.Holders[task.Name]; taken || k.held[task.Name] != nil {
 			delete(k.freeSince, task.Name)
-			if lease != nil && task.Balanced && mine > allowed && !lease.isLeaving() {
-				k.Log.Info("handing over", "task", task.Name)
-				lease.leave()
-				mine--
-			}
+			k.standBy(working, task, heirs[task.Name] == k.ID && k.held[task.Name] == nil)
 			continue
 		}
-		if task.Balanced && mine >= allowed && !k.neglected(task.Name) {
+		turn := !task.Balanced || k.standbys[task.Name] != nil || room > 0 && len(view.Standbys[task.Name]) == 0
+		if !turn && !k.neglected(task.Name) {
 			continue
 		}
 		err := k.take(ctx, working, task)
@@ -49,10 +52,26 @@ func (k *Keeper) share(ctx, working context.Context, view *View) error {
 			return err
 		}
 		if err == nil && task.Balanced {
-			mine++
+			room--
 		}
 	}
 	return nil
+}
+
+// shed hands a task over once its heir is ready, or has no standby to wait for.
+func (k *Keeper) shed(task, heir string, view *View) {
+	if k.overSince.IsZero() {
+		k.overSince = time.Now()
+	}
+	waited, standbys := time.Since(k.overSince), view.Standbys[task]
+	// A dead daemon may stay a member a little longer than it holds its tasks.
+	if waited < k.TTL/2 {
+		return
+	}
+	if len(standbys) == 0 || len(standbys) == 1 && standbys[heir] || waited > standbyPatience*k.TTL {
+		k.Log.Info("handing over", "task", task)
+		k.held[task].leave()
+	}
 }
 
 // neglected reports whether a task has been free for so long that the daemon
@@ -64,20 +83,6 @@ func (k *Keeper) neglected(task string) bool {
 	return time.Since(k.freeSince[task]) > k.TTL/2
 }
 
-// quota is how many of total tasks a member should hold. The odd ones go to those
-// who hold most already, so that nothing moves without need.
-func quota(id string, members []string, counts map[string]int, total int) int {
-	ranked := slices.Clone(members)
-	if !slices.Contains(ranked, id) {
-		ranked = append(ranked, id)
-	}
-	slices.SortFunc(ranked, func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	if slices.Index(ranked, id) < total%len(ranked) {
-		return total/len(ranked) + 1
-	}
-	return total / len(ranked)
-}
-
 func (k *Keeper) take(ctx, working context.Context, task Task) error {
 	lease := newLease(k.nudge)
 	if err := k.write(ctx, task.Name, lease); err != nil {
@@ -87,11 +92,16 @@ func (k *Keeper) take(ctx, working context.Context, task Task) error {
 	k.mu.Lock()
 	k.held[task.Name] = lease
 	k.mu.Unlock()
+	prepared := k.endStandby(task.Name)
 	go func() {
 		defer k.nudge()
 		defer close(lease.done)
 		defer lease.lose(nil)
-		task.Run(working, lease)
+		run := task.Run
+		if prepared != nil {
+			run = <-prepared
+		}
+		run(working, lease)
 	}()
 	return nil
 }
