@@ -72,6 +72,25 @@ func TestRateLimit(t *testing.T) {
 	h.at(1).send(`"check":true`, "verdict allow")
 }
 
+func TestWhatAFunctionBuildsIsBounded(t *testing.T) {
+	large := `"check":true,"text":"` + strings.Repeat("x", 300_000) + `","args":{"l":[` + strings.Repeat(`"a",`, 50_000) + `"a"]}`
+	for built, small := range map[string]string{
+		`event.text.replace("x", event.text)`:                     `"xyy"`,
+		`event.text.replace("", event.text, 100)`:                 `"xyxxyyxy"`,
+		`event.args.l.join(event.text)`:                           `"axyb"`,
+		`event.args.l.map(a, event.text).join()`:                  `"xyxy"`,
+		`"%s".format([event.args.l.map(a, {a: event.text})])`:     `"[{a: xy}, {b: xy}]"`,
+		`event.args.l.map(a, event.args.l).flatten()[2]`:          `"a"`,
+		`[event.args.l.map(a, [event.args.l])].flatten(3).join()`: `"abab"`,
+	} {
+		h := start(t, "id: p\nthen: {action: ask}\nwhen: |\n  "+built+" == "+small)
+		h.send(`"check":true,"text":"xy","args":{"l":["a","b"]}`, "match ask p, verdict ask p")
+		if effects := h.send(large, "match deny p, verdict deny p"); !slices.Equal(effects.Limits, []string{"built_size"}) {
+			t.Errorf("%s: %v, %s", built, effects.Limits, effects.Outcomes[0].Error)
+		}
+	}
+}
+
 func TestWorkIsBounded(t *testing.T) {
 	items := "[" + strings.Repeat("1,", 5000) + "1]"
 	for _, condition := range []string{

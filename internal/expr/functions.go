@@ -68,7 +68,7 @@ var baseEnv = sync.OnceValue(func() *cel.Env {
 		cel.EnableMacroCallTracking(),
 		cel.ParserExpressionSizeLimit(MaxSourceLength),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-		ext.Strings(), ext.Lists(ext.ListsMaxRangeSize(MaxSteps)), ext.Sets(), ext.Math(), ext.Bindings(),
+		ext.Strings(), ext.Lists(ext.ListsMaxRangeSize(MaxSteps)), ext.Sets(), ext.Math(), ext.Bindings(), boundGrowth,
 	)
 	if err == nil {
 		env, err = env.Extend(append(declarations, cel.CustomTypeProvider(structProvider{env.CELTypeProvider()}))...)
