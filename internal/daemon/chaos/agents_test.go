@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -92,6 +94,32 @@ func connectAgents(t *testing.T, urls string) *agents {
 		must(t, err)
 	}
 	return a
+}
+
+// load runs the agents until it is stopped.
+func (a *agents) load(t *testing.T) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	for i := range uint64(4) {
+		running.Go(func() { a.work(ctx, t, i) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (a *agents) count() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.acknowledged
+}
+
+// received returns the ids of the commands so far.
+func (a *agents) received() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Collect(maps.Keys(a.commands))
 }
 
 // work runs one agent until ctx ends.

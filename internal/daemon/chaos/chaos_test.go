@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -22,43 +22,42 @@ import (
 
 type world struct {
 	t          *testing.T
-	urls       string
+	log        []string // the flags that lead cepd to it
+	archive    []string // likewise
 	servers    map[string]*natsProcess
 	daemons    []*cepdtest.Daemon
 	clickHouse *localch.Server
 	agents     *agents
 }
 
-// TestChaos causes each single fault once or, with CEPD_CHAOS set to a duration, all faults in turn for that long.
-func TestChaos(t *testing.T) {
-	var length time.Duration
+// length is how long CEPD_CHAOS wants faults caused for. Without it, a test causes only a few.
+func length(t *testing.T) time.Duration {
+	length, err := time.ParseDuration(cmp.Or(os.Getenv("CEPD_CHAOS"), "0"))
+	must(t, err)
+	return length
+}
+
+func TestChaosInACluster(t *testing.T) {
 	faults := singleFaults
-	if text := os.Getenv("CEPD_CHAOS"); text != "" {
-		var err error
-		length, err = time.ParseDuration(text)
-		must(t, err)
+	if length(t) > 0 {
 		faults = slices.Concat(singleFaults, compoundFaults)
 	}
 	w := &world{t: t, clickHouse: chtest.Start(t)}
-	w.servers, w.urls = startCluster(t)
+	servers, urls := startCluster(t)
+	w.servers, w.log, w.archive = servers, []string{"--nats", urls}, []string{"--clickhouse", w.clickHouse.DSN()}
 	file := cepdtest.WriteFile(t, "patterns.yaml", patterns)
 	for range 3 {
 		w.daemons = append(w.daemons, cepdtest.Start(t, cepdtest.Options{
-			Sources: []string{file}, NATS: w.urls, ClickHouse: w.clickHouse.DSN(),
+			Sources: []string{file}, NATS: urls, ClickHouse: w.clickHouse.DSN(),
 			Args: []string{"--partitions", fmt.Sprint(partitions), "--buckets", fmt.Sprint(buckets), "--replicas", "3", "--snapshot-every", "5s"},
 		}))
 	}
-	w.agents = connectAgents(t, w.urls)
-	ctx, stopLoad := context.WithCancel(t.Context())
-	var load sync.WaitGroup
-	defer load.Wait()
+	w.agents = connectAgents(t, urls)
+	stopLoad := w.agents.load(t)
 	defer stopLoad()
-	for i := range uint64(4) {
-		load.Go(func() { w.agents.work(ctx, t, i) })
-	}
 
 	random, outages := rand.New(rand.NewPCG(1, 2)), map[string][]time.Duration{}
-	for round, began := 0, time.Now(); round < len(faults) || time.Since(began) < length; round++ {
+	for round, began := 0, time.Now(); round < len(faults) || time.Since(began) < length(t); round++ {
 		busy := w.settle()
 		f := faults[round%len(faults)]
 		func() {
@@ -73,11 +72,33 @@ func TestChaos(t *testing.T) {
 	}
 	w.settle()
 	stopLoad()
-	load.Wait()
-	time.Sleep(time.Second) // the last timers run out
 	for _, f := range faults {
 		t.Logf("%s: every partition answered again after %v", f.name, slices.Sorted(slices.Values(outages[f.name])))
 	}
+	w.compare()
+}
+
+// The default set-up: the server dies with the daemon, in the middle of its own writes, and so does ClickHouse.
+func TestChaosInOneProcess(t *testing.T) {
+	chtest.Install(t)
+	d := cepdtest.Start(t, cepdtest.Options{Patterns: patterns, ClickHouse: "local", NoWait: true, Args: []string{
+		"--partitions", fmt.Sprint(partitions), "--buckets", fmt.Sprint(buckets), "--snapshot-every", "100ms",
+	}})
+	folder := []string{"--data", d.Data}
+	w := &world{t: t, daemons: []*cepdtest.Daemon{d}, log: folder, archive: folder, agents: connectAgents(t, d.NATS)}
+	stopLoad := w.agents.load(t)
+	defer stopLoad()
+
+	random, kills := rand.New(rand.NewPCG(1, 3)), 0
+	for began := time.Now(); kills < 6 || time.Since(began) < length(t)/4; kills++ {
+		// Some kills come while it is still recovering from the last.
+		wanted := w.agents.count() + random.IntN(3)*random.IntN(400)
+		cepdtest.Eventually(t, "the log takes events", func() bool { return w.agents.count() >= wanted })
+		d.Kill()
+		d.Restart()
+	}
+	stopLoad()
+	t.Logf("killed %d times", kills)
 	w.compare()
 }
 

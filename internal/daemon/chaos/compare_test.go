@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,28 +8,22 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cepd/cepd/internal/audit"
 	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/internal/engine"
 	"github.com/cepd/cepd/internal/replay"
-	"github.com/cepd/cepd/internal/table"
 	rules "github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
-	"github.com/cepd/cepd/sink"
 )
 
 // compare holds the archive, and what the agents were told, to a replay of the log.
 func (w *world) compare() {
 	t := w.t
-	archive, err := sink.Open(w.clickHouse.DSN())
-	must(t, err)
-	defer archive.Close()
 	query := func(sql string) []string {
-		var out bytes.Buffer
-		if err := audit.Print(t.Context(), &out, archive, audit.Query{SQL: sql}, audit.Style{Format: table.TSV}); err != nil {
-			return []string{err.Error()}
+		answer := w.run("audit", append([]string{"--format", "tsv", "--sql", sql}, w.archive...))
+		if answer.Status != 0 {
+			return []string{answer.Stderr}
 		}
-		return strings.Fields(out.String())
+		return strings.Fields(answer.Stdout)
 	}
 
 	// The wide lane's matches reach a replay through the log, so they are also counted here.
@@ -43,7 +36,7 @@ func (w *world) compare() {
 		"SELECT count() FROM matches WHERE pattern = 'budget'":                             {fmt.Sprint(overBudget)},
 		"SELECT uniqExact(pattern) FROM matches":                                           {"4"},
 	}
-	var commands []string
+	var received, commands []string
 	differences := "no comparison"
 	defer func() {
 		if differences != "" {
@@ -52,6 +45,7 @@ func (w *world) compare() {
 	}()
 	cepdtest.Eventually(t, "the archive equals a replay of the log", func() bool {
 		var matches []string
+		received = w.agents.received() // first, as timers may still fire
 		matches, commands = w.replay()
 		want["SELECT id FROM matches ORDER BY id"], want["SELECT id FROM commands ORDER BY id"] = matches, commands
 		differences = ""
@@ -62,9 +56,10 @@ func (w *world) compare() {
 		}
 		return differences == ""
 	})
-	w.agents.mu.Lock()
-	defer w.agents.mu.Unlock()
-	for id := range w.agents.commands {
+	if len(received) == 0 {
+		t.Error("no agent got a command")
+	}
+	for _, id := range received {
 		if _, found := slices.BinarySearch(commands, id); !found {
 			t.Errorf("an agent got command %s, which a replay does not give", id)
 		}
@@ -77,9 +72,13 @@ func (w *world) compare() {
 	t.Logf("%d events, %d matches and %d commands, as in a replay", w.agents.acknowledged, len(want["SELECT id FROM matches ORDER BY id"]), len(commands))
 }
 
+func (w *world) run(command string, args []string) cepdtest.Result {
+	return cepdtest.Run(w.t, cepdtest.Command(w.t, "cepd", append([]string{command}, args...)...))
+}
+
 // replay returns the sorted ids of what the exported log leads to.
 func (w *world) replay() (matches, commands []string) {
-	exported := cepdtest.Run(w.t, cepdtest.Command(w.t, "cepd", "export", "--nats", w.urls))
+	exported := w.run("export", w.log)
 	if exported.Status != 0 {
 		return []string{exported.Stderr}, nil
 	}
