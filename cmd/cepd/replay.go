@@ -13,8 +13,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/internal/replay"
 	"github.com/cepd/cepd/internal/table"
 	"github.com/cepd/cepd/patterns"

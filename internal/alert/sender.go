@@ -9,9 +9,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/internal/outputs"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"github.com/cepd/cepd/internal/daemon/journal"
 	"github.com/cepd/cepd/internal/daemon/lane"
-	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"
 )

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/daemon/tail"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/outcome"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/internal/view"
 	"github.com/cepd/cepd/schemas"
 )

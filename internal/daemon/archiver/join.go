@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/daemon/journal"
-	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/daemon/tail"
 	"github.com/cepd/cepd/internal/engine"
 	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/sink"
 )
 

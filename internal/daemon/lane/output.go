@@ -10,9 +10,9 @@ import (
 	"github.com/cepd/cepd/internal/bus"
 	"github.com/cepd/cepd/internal/daemon/journal"
 	"github.com/cepd/cepd/internal/daemon/metrics"
-	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/daemon/journal"
-	"github.com/cepd/cepd/internal/daemon/outcome"
 	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/snapshot"
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/outcome"
 	"github.com/cepd/cepd/schemas"
 )
 
