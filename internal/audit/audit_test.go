@@ -45,20 +45,21 @@ func sampleRows() *sink.Batch {
 	return b
 }
 
-func TestReports(t *testing.T) {
-	server := chtest.Start(t)
-	open := func(dsn string) *sink.Archive {
-		archive, err := sink.Open(dsn)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = archive.Close() })
-		return archive
-	}
-	if err := open(server.DSN()).Insert(t.Context(), sampleRows()); err != nil {
+func open(t *testing.T, dsn string) *sink.Archive {
+	archive, err := sink.Open(dsn)
+	if err != nil {
 		t.Fatal(err)
 	}
-	auditor := open(server.AuditorDSN())
+	t.Cleanup(func() { _ = archive.Close() })
+	return archive
+}
+
+func TestReports(t *testing.T) {
+	server := chtest.Start(t)
+	if err := open(t, server.DSN()).Insert(t.Context(), sampleRows()); err != nil {
+		t.Fatal(err)
+	}
+	auditor := open(t, server.AuditorDSN())
 	shorter := strings.NewReplacer("2026-03-01 12:00:", "", ".000", "", "\t", "|", `it's \\N' OR 1=1 --`, "QUOTED")
 	tested := map[string]bool{}
 	for _, c := range []struct {
@@ -129,5 +130,22 @@ func TestParseSince(t *testing.T) {
 		if got, err := ParseSince(text, noon); err == nil {
 			t.Errorf("%q gave %v", text, got)
 		}
+	}
+}
+
+func TestAnAuditWaitsOnlyForTablesThatAreYetToBeMade(t *testing.T) {
+	server := chtest.Start(t)
+	auditor := open(t, server.AuditorDSN())
+	if !lacksTables(t.Context(), auditor) {
+		t.Error("a new archive has its tables")
+	}
+	if err := open(t, server.DSN()).Migrate(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if lacksTables(t.Context(), auditor) {
+		t.Error("a migrated archive lacks its tables")
+	}
+	if server.Close(); lacksTables(t.Context(), auditor) {
+		t.Error("an archive that is away is waited for")
 	}
 }
