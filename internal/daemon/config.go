@@ -79,6 +79,13 @@ func (d *Daemon) Patterns() *patterns.Set {
 	return d.configs.compiled.Load()
 }
 
+func (d *Daemon) rateLimit() int {
+	if inForce := d.configs.inForce.Load(); inForce != nil {
+		return inForce.Config.Limits.EventsPerSecond
+	}
+	return d.Flags.Limits.RateLimit
+}
+
 // Files returns the pattern files in force, whichever daemon read them.
 func (d *Daemon) Files() []patterns.Source { return d.configs.managed.Without(d.Patterns().Sources()) }
 

@@ -146,7 +146,10 @@ func (d *Daemon) listen(ctx context.Context) (err error) {
 func (d *Daemon) URL() string { return d.scheme + "://" + d.listener.Addr().String() }
 
 func (d *Daemon) route() error {
-	intake, err := api.New(d.Bus.Conn, d.Flags.CheckTimeout)
+	intake, err := api.New(d.Bus.Conn, d.Flags.CheckTimeout, &api.Pace{
+		PerSecond: d.rateLimit,
+		Refused:   func(events int) { d.Metrics.Limits.WithLabelValues(engine.RateLimit).Add(float64(events)) },
+	})
 	if err != nil {
 		return err
 	}

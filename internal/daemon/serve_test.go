@@ -125,11 +125,31 @@ func TestLimitsAreReportedAndCounted(t *testing.T) {
 	post(t, d.URL(), call("1", "x"), call("2", "x"), call("3", "x"))
 	matches.awaitOf("3", "cepd.limit")
 	d.AwaitMetric(`cepd_limits_reached_total{limit="keys_per_agent"}`, 1)
+}
 
-	d = start(t, guard, "--rate-limit", "1")
-	post(t, d.URL(), strings.Repeat(call("s", "x")+"\n", 500))
+func TestAnAgentOverItsRateIsToldSo(t *testing.T) {
+	t.Parallel()
+	d := start(t, guard, "--rate-limit", "5")
+	status, body := daemontest.Request(t, http.MethodPost, d.URL()+"/v1/events", strings.Repeat(call("s", "x")+"\n", 500))
+	receipt := decode[struct {
+		Accepted   int
+		ResendFrom int `json:"resend_from"`
+	}](t, body)
+	if status != http.StatusTooManyRequests || receipt.Accepted < 5 || receipt.ResendFrom != receipt.Accepted+1 || !strings.Contains(body, "rate limit of 5") {
+		t.Errorf("POST /v1/events: %d %s", status, body)
+	}
+	d.AwaitMetric(`cepd_limits_reached_total{limit="events_per_second"}`, float64(500-receipt.Accepted))
+	post(t, d.URL(), `{"agent":"b","session":"s","kind":"state"}`)
+
+	conn := connect(t, d.Bus.URL())
+	commands := listen(t, conn, "cep.control.a.s")
+	for range 500 {
+		must(t, conn.Publish("cep.events.a.s", []byte(call("s", "x"))))
+	}
+	if warning := commands.awaitOf("s", "cepd.limit"); warning.Action != schemas.Warn || !strings.Contains(warning.Reason, "rate limit of 5") {
+		t.Errorf("the command is %+v", warning)
+	}
 	d.AwaitMetric(`cepd_events_total{status="invalid"}`, 400)
-	d.AwaitMetric(`cepd_limits_reached_total{limit="events_per_second"}`, 400)
 }
 
 func TestAnEmptyReplacementIsSent(t *testing.T) {

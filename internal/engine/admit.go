@@ -62,7 +62,7 @@ func (e *Engine) takeEvent(record *Record, a *arrival) {
 		return
 	}
 	s := e.sessionWithHash(incoming, a.hash)
-	if refusal := e.exceedsRate(incoming); refusal != nil {
+	if refusal := e.exceedsRate(s, incoming); refusal != nil {
 		e.reject(incoming, refusal)
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cepd/cepd/internal/event"
 	"github.com/cepd/cepd/internal/expr"
 	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/schemas"
 )
 
 // reportEvery keeps a flood from becoming a flood of matches. The metric counts each time.
@@ -29,21 +30,26 @@ func errEventsPerKey(pattern string) *expr.LimitError {
 	return limitError("events_per_key", "the pattern %s reached its limit of remembered events or timers for one key; this agent's oldest is forgotten", pattern)
 }
 
-func (e *Engine) reportLimit(subject *event.Event, limit *expr.LimitError) {
+// reportLimit returns the match that it made, or nil if the agent has had one lately.
+func (e *Engine) reportLimit(subject *event.Event, limit *expr.LimitError) *schemas.Outcome {
 	e.countLimit(limit)
 	a := e.agent(subject.Agent)
 	if last, reported := a.reported[limit.Message]; reported && e.clock < last+reportEvery {
-		return
+		return nil
 	}
 	if a.reported == nil {
 		a.reported = map[string]int64{}
 	}
 	a.reported[limit.Message] = e.clock
 	e.reportError(subject, limitPattern, limit.Message, limit)
+	return &e.effects.Outcomes[len(e.effects.Outcomes)-1]
 }
 
+// RateLimit names the limit on an agent's events a second.
+const RateLimit = "events_per_second"
+
 // exceedsRate spends one event of the agent's rate, by the log's clock.
-func (e *Engine) exceedsRate(incoming *event.Event) error {
+func (e *Engine) exceedsRate(s *session, incoming *event.Event) error {
 	perSecond := e.config.Limits.EventsPerSecond
 	if perSecond <= 0 {
 		return nil
@@ -53,8 +59,12 @@ func (e *Engine) exceedsRate(incoming *event.Event) error {
 		a.rateFreeAt = freeAt
 		return nil
 	}
-	limit := limitError("events_per_second", "the agent is over its rate limit of %d events a second", perSecond)
-	e.reportLimit(incoming, limit)
+	limit := limitError(RateLimit, "the agent is over its rate limit of %d events a second", perSecond)
+	// A check is told by its verdict. Of any other event, the agent would never learn that it was refused.
+	if match := e.reportLimit(incoming, limit); match != nil && !incoming.Check && !e.config.Observe {
+		match.Action = schemas.Warn
+		e.command(s, match, false)
+	}
 	return limit
 }
 

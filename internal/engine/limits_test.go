@@ -70,6 +70,11 @@ func TestRateLimit(t *testing.T) {
 	}
 	h.send(`"agent":"b","check":true`, "verdict allow")
 	h.at(1).send(`"check":true`, "verdict allow")
+
+	h.at(61).send(`"tool":"x"`, "")
+	h.send(`"tool":"x"`, "")
+	h.send(`"tool":"x"`, "match warn cepd.limit, command warn cepd.limit")
+	h.send(`"tool":"x"`, "")
 }
 
 func TestWhatAFunctionBuildsIsBounded(t *testing.T) {

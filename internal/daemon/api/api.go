@@ -31,12 +31,13 @@ type Intake struct {
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	timeout time.Duration
+	pace    *Pace
 }
 
 // New returns an Intake that waits up to timeout for the log, and for a verdict.
-func New(conn *nats.Conn, timeout time.Duration) (*Intake, error) {
+func New(conn *nats.Conn, timeout time.Duration, pace *Pace) (*Intake, error) {
 	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(timeout), jetstream.WithPublishAsyncMaxPending(1<<16))
-	return &Intake{conn: conn, js: js, timeout: timeout}, err
+	return &Intake{conn: conn, js: js, timeout: timeout, pace: pace}, err
 }
 
 // Reply answers with JSON.

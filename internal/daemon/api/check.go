@@ -56,6 +56,7 @@ func (in *Intake) Check(w http.ResponseWriter, r *http.Request) {
 		}
 		return
 	}
+	in.pace.admit(s.agent) // the engine refuses a check itself, and says so in the verdict
 	verdict, err := in.ask(ctx, subject, s)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no verdict came within %v", in.timeout)

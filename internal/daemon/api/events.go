@@ -55,18 +55,25 @@ func (in *Intake) Events(w http.ResponseWriter, r *http.Request) {
 		Refuse(w, status, err)
 		return
 	}
+	admitted := slices.IndexFunc(events, func(e pending) bool { return !in.pace.admit(e.agent) })
+	if admitted < 0 {
+		admitted = len(events)
+	}
 	var answer receipt
-	for batch := range slices.Chunk(events, window) {
+	for batch := range slices.Chunk(events[:admitted], window) {
 		stored, err := in.publish(r, batch)
 		for _, e := range batch[:stored] {
 			answer.count(e)
 		}
 		if err != nil {
-			answer.Error, answer.ResendFrom = "the log did not take an event: "+err.Error(), batch[stored].line
-			w.Header().Set("Retry-After", "1")
-			Reply(w, http.StatusServiceUnavailable, answer)
+			answer.askAgain(w, http.StatusServiceUnavailable, batch[stored], "the log did not take an event: "+err.Error())
 			return
 		}
+	}
+	if rest := events[admitted:]; len(rest) > 0 {
+		in.pace.Refused(len(rest))
+		answer.askAgain(w, http.StatusTooManyRequests, rest[0], fmt.Sprintf("agent %q is over its rate limit of %d events a second", rest[0].agent, in.pace.PerSecond()))
+		return
 	}
 	if answer.Invalid > 0 {
 		answer.Error = fmt.Sprintf("line %d: %s", answer.Errors[0].Line, answer.Errors[0].Error)
@@ -74,6 +81,12 @@ func (in *Intake) Events(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	Reply(w, http.StatusAccepted, answer)
+}
+
+func (a *receipt) askAgain(w http.ResponseWriter, status int, from pending, cause string) {
+	a.Error, a.ResendFrom = cause, from.line
+	w.Header().Set("Retry-After", "1")
+	Reply(w, status, a)
 }
 
 func (a *receipt) count(e pending) {
