@@ -30,7 +30,7 @@ func TestBuiltinProfilesLintClean(t *testing.T) {
 				t.Error(warnings)
 			}
 			config := engine.NewConfig(set)
-			config.Split, config.Buckets = true, 16
+			config.Partitions, config.Buckets = 2, 16
 			if err := config.Validate(); err != nil {
 				t.Errorf("it cannot run on a partitioned log: %v", err)
 			}

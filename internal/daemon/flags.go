@@ -92,7 +92,7 @@ func (f *Flags) layout() bus.Layout {
 func (f *Flags) config(set *patterns.Set, layout bus.Layout, partitions int) engine.Config {
 	c := engine.NewConfig(set)
 	c.Observe, c.ApprovalTimeout = f.Observe, f.ApprovalTimeout
-	c.Buckets, c.PartitionKey, c.Split = layout.Buckets, layout.Key, partitions > 1
+	c.Buckets, c.PartitionKey, c.Partitions = layout.Buckets, layout.Key, partitions
 	override(&c.CommandTTL, f.CommandTTL)
 	override(&c.Limits.EventsPerSecond, f.Limits.RateLimit)
 	override(&c.Limits.EventsPerKey, f.Limits.MaxEventsPerKey)

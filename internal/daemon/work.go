@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/cepd/cepd/internal/bus"
@@ -38,8 +37,7 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 func (d *Daemon) laneWork(l store.Lane) lease.Task {
 	runner := &lane.Runner{
 		Lane: l, Store: d.Store, Log: d.Log, Metrics: d.Metrics, Board: d.Board, SnapshotEvery: d.Flags.SnapshotEvery,
-		Current: func() bool { return l.Name != store.WideLane || d.partitionsCurrent() },
-		Gap:     func(description string) { d.health.gap.Store(&description) },
+		Gap: func(description string) { d.health.gap.Store(&description) },
 	}
 	task := lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {
 		d.runLane(ctx, held, runner, nil)
@@ -71,14 +69,6 @@ func (d *Daemon) runLane(ctx context.Context, held *lease.Lease, runner *lane.Ru
 		(&archiver.Archiver{Backend: d.archive, Store: d.Store, Lane: runner.Lane, Mask: !d.Flags.NoMask}).Run(handOver, judged)
 	})
 	runner.Run(ctx, held, followed)
-}
-
-// partitionsCurrent reports whether every partition is passing its events on to the wide lane.
-func (d *Daemon) partitionsCurrent() bool {
-	return !slices.ContainsFunc(d.Store.Lanes()[:d.Store.Partitions], func(l store.Lane) bool {
-		holder, held := d.keeper.Holder(laneTask(l.Name))
-		return !held || holder.Problem != ""
-	})
 }
 
 // RunOnOne runs a job on one of the daemons that call it with that name, a word.

@@ -81,10 +81,11 @@ func (c Config) check(rules *rule.Set) error {
 func (c Config) isWide(p *rule.Pattern) bool {
 	hasState := p.When == nil || p.Cooldown > 0
 	local := p.By == rule.BySession || p.By == rule.ByAgent && c.PartitionKey == ByAgent
-	return c.Split && hasState && !local && p.Mode != schemas.Disabled
+	return c.Partitions > 1 && hasState && !local && p.Mode != schemas.Disabled
 }
 
-func (e *Engine) configure(config Config) error {
+// configure switches to a configuration whose record has that order.
+func (e *Engine) configure(config Config, order uint64) error {
 	set, err := config.Set()
 	if err != nil {
 		return err
@@ -96,7 +97,7 @@ func (e *Engine) configure(config Config) error {
 	e.set = set
 	e.use(config, set.Rules())
 	if config.WarmFrom > 0 && before != nil && e.options.History != nil {
-		e.warm(before)
+		e.warm(before, order)
 	}
 	return nil
 }

@@ -11,11 +11,12 @@ const ControlVersion = 1
 // ControlType says what a control record does.
 type ControlType string
 
-// The control records. Configure must reach every lane; a Terminate or Release
-// of a whole agent, every local lane; the rest, the lane of their session.
+// The control records. Configure must reach every lane; a Barrier, and a Terminate
+// or Release of a whole agent, every local lane; the rest, the lane of their session.
 const (
 	Configure ControlType = "config"    // switch to Config
 	Tick      ControlType = "tick"      // only move the clock
+	Barrier   ControlType = "barrier"   // have each partition tell the wide lane that it has come so far
 	Terminate ControlType = "terminate" // quarantine Session or, without one, all of Agent
 	Release   ControlType = "release"   // undo a quarantine, and clear the windows
 	Approve   ControlType = "approve"   // answer the ask for EventID
@@ -66,9 +67,9 @@ type Config struct {
 
 	Buckets      int          `json:"buckets,omitempty"`
 	PartitionKey PartitionKey `json:"partition_key,omitempty"`
-	// Split says that the buckets are shared among several engines, so that
+	// Partitions is how many engines share the buckets. With more than one,
 	// patterns keyed wider than PartitionKey run in the wide lane.
-	Split bool `json:"split,omitempty"`
+	Partitions int `json:"partitions,omitempty"`
 
 	// WarmFrom, if set, is the position from which patterns that are new in this
 	// Config read the log, without acting on it. See Options.History.

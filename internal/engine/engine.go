@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Wide makes the engine the lane that runs the patterns keyed wider than the partition key.
 	Wide bool
+	// Partition says which of the Config's partitions any other engine is, from 0.
+	Partition int
 	// History yields this lane's records with from <= position < to. Without it, no pattern is warmed.
 	History func(from, to uint64) iter.Seq[Record]
 	// Trace, if set, is shown each judgement. It must change nothing but the frame's variables.
@@ -50,7 +52,8 @@ type Engine struct {
 	matcher     *window.Matcher
 	asks        state.Queue[*ask]
 	quarantines correct.Quarantines
-	laneMarks   map[int]uint64 // by bucket, the last order taken from another lane
+	laneMarks   map[int]uint64 // by sender, the last order taken from another lane
+	merger      merger
 
 	effects      Effects
 	arrivals     [lookahead]arrival
@@ -73,7 +76,7 @@ const (
 // New returns an engine whose first record must be a Configure.
 func New(options Options) *Engine {
 	e := &Engine{options: options, space: state.NewSpace(), quarantines: correct.Quarantines{}, laneMarks: map[int]uint64{}}
-	e.matcher, e.sessions = window.NewMatcher(e.space), newSessionTable()
+	e.matcher, e.sessions, e.merger = window.NewMatcher(e.space), newSessionTable(), newMerger()
 	e.space.Dropped = func(k *state.Key) { e.forget(k.Owner.(*session)) }
 	return e
 }
@@ -102,10 +105,12 @@ func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effect
 	if !decoded {
 		a.decode(record)
 	}
-	e.advance(record.Time)
+	if !e.options.Wide { // whose clock follows what it merges
+		e.advance(record.Time)
+	}
 	if !record.Control {
 		e.takeEvent(record, a)
-	} else if err := e.takeControl(record.Data); err != nil {
+	} else if err := e.takeControl(record); err != nil {
 		effects.Cause = err.Error()
 	}
 	return effects
@@ -134,24 +139,30 @@ func (e *Engine) nextDue() state.Due {
 	return next
 }
 
-// NextDeadline returns the time after which a Tick has something to fire.
+// NextDeadline returns the time after which a Tick, or for the wide lane a Barrier, has something to do.
 func (e *Engine) NextDeadline() (unixNano int64, ok bool) {
+	if e.merger.work > 0 {
+		return max(e.clock, 1), true
+	}
 	if next := e.nextDue(); next.At != state.Never {
 		return next.At, true
 	}
 	return 0, false
 }
 
+// orderBits is the room that each position has among the orders.
+const orderBits = 16
+
 // nextOrder numbers what patterns see. It follows the position, so that an
 // engine that starts later in the log numbers events alike.
 func (e *Engine) nextOrder() uint64 {
-	e.order = max(e.order+1, e.position<<16)
+	e.order = max(e.order+1, e.position<<orderBits)
 	return e.order
 }
 
-func (e *Engine) takeControl(data []byte) error {
+func (e *Engine) takeControl(record *Record) error {
 	var control Control
-	if err := json.Unmarshal(data, &control); err != nil {
+	if err := json.Unmarshal(record.Data, &control); err != nil {
 		return fmt.Errorf("the control record is damaged: %w", err)
 	}
 	switch {
@@ -159,8 +170,14 @@ func (e *Engine) takeControl(data []byte) error {
 		return fmt.Errorf("the control record has format version %d; this cepd reads version %d", control.Version, ControlVersion)
 	case control.Type == Tick:
 		return nil
+	case control.Type == Barrier:
+		e.mark()
+		return nil
+	case control.Type == Configure && control.Config != nil && e.options.Wide && e.rules != nil:
+		return e.awaitTurn(control.Config, record.Time)
 	case control.Type == Configure && control.Config != nil:
-		return e.configure(*control.Config)
+		defer e.mark()
+		return e.configure(*control.Config, e.position<<orderBits)
 	case e.rules == nil:
 		return errNotConfigured
 	case control.Type == forward || control.Type == act:
@@ -188,7 +205,7 @@ type Stats struct {
 
 // Stats measures the state.
 func (e *Engine) Stats() Stats {
-	stats := Stats{Agents: len(e.space.Accounts), Keys: e.space.KeyCount(), Approvals: e.asks.Len(), Bytes: e.space.Bytes}
+	stats := Stats{Agents: len(e.space.Accounts), Keys: e.space.KeyCount(), Approvals: e.asks.Len(), Bytes: e.space.Bytes + int64(e.merger.bytes)}
 	for _, sessions := range e.quarantines {
 		stats.Quarantines += len(sessions)
 	}

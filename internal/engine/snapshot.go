@@ -30,6 +30,7 @@ type snapshotHeader struct {
 	Order       uint64               `json:"order"`
 	Quarantines correct.Quarantines  `json:"quarantines"`
 	LaneMarks   map[int]uint64       `json:"lane_marks"`
+	Waiting     []byte               `json:"waiting,omitempty"` // in the wide lane
 	Agents      map[string]agentPace `json:"agents"`
 }
 
@@ -54,7 +55,7 @@ func (e *Engine) BeginSnapshot() *Snapshotter {
 	}
 	header := snapshotHeader{
 		Position: e.position, Clock: e.clock, Order: e.order,
-		Quarantines: e.quarantines, LaneMarks: e.laneMarks, Agents: map[string]agentPace{},
+		Quarantines: e.quarantines, LaneMarks: e.laneMarks, Waiting: e.merger.encode(), Agents: map[string]agentPace{},
 	}
 	if e.set != nil {
 		header.Config = &e.config
@@ -156,9 +157,16 @@ func (e *Engine) restore(headerText, keys string) error {
 	}
 	e.position, e.clock, e.order = header.Position, header.Clock, header.Order
 	if header.Config != nil {
-		if err := e.configure(*header.Config); err != nil {
+		if err := e.configure(*header.Config, e.order); err != nil {
 			return err
 		}
+	}
+	waiting, err := decodeItems(header.Waiting)
+	if err != nil {
+		return err
+	}
+	for _, item := range waiting {
+		e.merger.push(item)
 	}
 	r := e.newDecoder(keys)
 	for r.Rest != "" {

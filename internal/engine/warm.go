@@ -11,7 +11,7 @@ import (
 
 // warm gives the patterns that are new what they would remember had they run in
 // shadow since Config.WarmFrom. A second engine reads that past, and its effects are dropped.
-func (e *Engine) warm(before map[uint64]bool) {
+func (e *Engine) warm(before map[uint64]bool, order uint64) {
 	rules, fresh := *e.rules, map[uint64]bool{}
 	rules.Patterns = slices.Clone(rules.Patterns)
 	for i, p := range rules.Patterns {
@@ -26,11 +26,17 @@ func (e *Engine) warm(before map[uint64]bool) {
 	}
 	past := New(Options{Wide: e.options.Wide})
 	past.use(e.config, &rules)
+	past.merger.horizon = order
 	for record := range e.options.History(e.config.WarmFrom, e.position) {
 		if record.Position < e.position && !IsConfigure(record) {
 			record.Time = min(record.Time, e.clock)
 			past.Step(record)
 		}
+	}
+	if e.options.Wide {
+		// The record at hand may have brought the last of that past. Neither step meets a configuration, so neither fails.
+		_ = past.takeFromLane(Control{Type: forward, Lane: e.merger.arrived})
+		_ = past.mergeThrough(order)
 	}
 	past.advance(e.clock)
 	e.adopt(past, fresh)

@@ -117,7 +117,7 @@ func (r *Replay) underOwnPatterns(data []byte) []byte {
 		return tick
 	case err == nil && control.Config != nil:
 		config := control.Config
-		config.Patterns, config.Split, config.Observe, config.WarmFrom = r.Patterns.Bundle(), false, false, 0
+		config.Patterns, config.Partitions, config.Observe, config.WarmFrom = r.Patterns.Bundle(), 1, false, 0
 		return control.Encode()
 	}
 	return data

@@ -23,8 +23,6 @@ import (
 const (
 	partitions = 3
 	buckets    = 12
-	// Each user's purchases beyond this many match.
-	budget = 5
 
 	patterns = `
 tools: [{match: [crm], labels: [private]}, {match: [mail], labels: [external]}]
@@ -53,6 +51,14 @@ by: user
 within: 24h
 window: {when: 'event.kind == "tool_call" && event.tool == "buy"', having: count > 5}
 then: {action: warn}
+---
+id: undelivered
+by: user
+within: 300ms
+sequence:
+  - {when: 'event.kind == "tool_call" && event.tool == "buy"'}
+  - {not: 'event.kind == "tool_call" && event.tool == "done"'}
+then: {action: warn}
 `
 )
 
@@ -63,13 +69,12 @@ type agents struct {
 
 	mu           sync.Mutex
 	acknowledged int
-	purchases    map[string]int
 	commands     map[string]bool // by id
 	answered     map[string]bool // by event id
 }
 
 func connectAgents(t *testing.T, urls string) *agents {
-	a := &agents{purchases: map[string]int{}, commands: map[string]bool{}, answered: map[string]bool{}}
+	a := &agents{commands: map[string]bool{}, answered: map[string]bool{}}
 	var err error
 	a.conn, err = nats.Connect(urls, nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond),
 		nats.PingInterval(dial.PingEvery))
@@ -132,10 +137,7 @@ func (a *agents) work(ctx context.Context, t *testing.T, number uint64) {
 			Kind: schemas.KindToolCall, Tool: tools[random.IntN(len(tools))],
 		}
 		e.Check = e.Tool == "pay"
-		user := fmt.Sprint("u", random.IntN(5))
-		if e.Tool == "buy" { // in sessions that are never quarantined, so that each one counts
-			e.Session, e.User = "shop-"+e.Session, map[string]any{"id": user}
-		}
+		e.User = map[string]any{"id": fmt.Sprint("u", random.IntN(5))}
 		data, _ := json.Marshal(e)
 		for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 			request, cancel := context.WithTimeout(context.Background(), time.Second)
@@ -148,9 +150,7 @@ func (a *agents) work(ctx context.Context, t *testing.T, number uint64) {
 			}
 		}
 		a.mu.Lock()
-		if a.acknowledged++; e.Tool == "buy" {
-			a.purchases[user]++
-		}
+		a.acknowledged++
 		a.mu.Unlock()
 		time.Sleep(10 * time.Millisecond)
 	}

@@ -26,15 +26,9 @@ func (w *world) compare() {
 		return strings.Fields(answer.Stdout)
 	}
 
-	// The wide lane's matches reach a replay through the log, so they are also counted here.
-	overBudget := 0
-	for _, purchases := range w.agents.purchases {
-		overBudget += max(0, purchases-budget)
-	}
 	want := map[string][]string{
 		"SELECT count(), uniqExact(agent, session, id) FROM events WHERE agent != 'probe'": {fmt.Sprint(w.agents.acknowledged), fmt.Sprint(w.agents.acknowledged)},
-		"SELECT count() FROM matches WHERE pattern = 'budget'":                             {fmt.Sprint(overBudget)},
-		"SELECT uniqExact(pattern) FROM matches":                                           {"4"},
+		"SELECT uniqExact(pattern) FROM matches":                                           {"5"},
 	}
 	var received, commands []string
 	differences := "no comparison"
@@ -76,15 +70,16 @@ func (w *world) run(command string, args []string) cepdtest.Result {
 	return cepdtest.Run(w.t, cepdtest.Command(w.t, "cepd", append([]string{command}, args...)...))
 }
 
-// replay returns the sorted ids of what the exported log leads to.
+// replay returns the sorted ids of what the exported log's events lead to in a single
+// engine, which takes nothing from what the lanes passed to each other.
 func (w *world) replay() (matches, commands []string) {
 	exported := w.run("export", w.log)
 	if exported.Status != 0 {
 		return []string{exported.Stderr}, nil
 	}
-	set, err := rules.Compile()
+	set, err := rules.Compile(rules.Source{Name: "chaos", Files: []rules.File{{Path: "patterns.yaml", Text: patterns}}})
 	must(w.t, err)
-	run := replay.Replay{Patterns: set, Recorded: true, Warn: func(warning string) { w.t.Error(warning) }}
+	run := replay.Replay{Patterns: set, Warn: func(warning string) { w.t.Error(warning) }}
 	run.Each = func(_ replay.Entry, effects *engine.Effects) error {
 		for _, out := range effects.Outcomes {
 			switch out.Type {

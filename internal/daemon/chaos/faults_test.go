@@ -31,7 +31,7 @@ var compoundFaults = []fault{
 func both(first, second cause) cause {
 	return func(w *world, victim *cepdtest.Daemon) func() {
 		mendFirst, mendSecond := first(w, victim), second(w, victim)
-		return func() { mendFirst(); mendSecond() }
+		return func() { mendSecond(); mendFirst() } // so a daemon also has to start while the rest is broken
 	}
 }
 

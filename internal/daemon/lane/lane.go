@@ -36,8 +36,6 @@ type Runner struct {
 	Metrics       *metrics.Metrics
 	Board         *trouble.Board
 	SnapshotEvery time.Duration
-	// Current reports whether all that this lane's timers wait for has reached the log.
-	Current func() bool
 	// Gap is told when state may be missing.
 	Gap func(description string)
 }

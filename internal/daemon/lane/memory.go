@@ -57,7 +57,7 @@ func (r *Runner) slots(ctx context.Context) ([]snapshot.Slot, error) {
 // recall restores the newest snapshot that is sound, or else makes an empty engine.
 func (r *Runner) recall(ctx context.Context, slots []snapshot.Slot, unusable func(snapshot.Slot, error) error) (*Memory, error) {
 	m := &Memory{cursor: store.Cursor{Log: r.Store.LogID()}}
-	options := engine.Options{Wide: r.Name == store.WideLane, History: func(from, to uint64) iter.Seq[engine.Record] {
+	options := engine.Options{Wide: r.Name == store.WideLane, Partition: r.Partition, History: func(from, to uint64) iter.Seq[engine.Record] {
 		return m.history(from, to)
 	}}
 	for _, slot := range slots {

@@ -5,19 +5,26 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/daemon/retry"
+	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/engine"
 )
 
 const (
 	minTickPause = 10 * time.Millisecond
 	maxTickPause = time.Second
+	// Each partition answers a barrier with a record of its own.
+	minBarrierPause = 50 * time.Millisecond
 )
 
-var tickRecord = engine.Control{Type: engine.Tick}.Encode()
+var (
+	tickRecord    = engine.Control{Type: engine.Tick}.Encode()
+	barrierRecord = engine.Control{Type: engine.Barrier}.Encode()
+)
 
 // timers make the log's clock pass the engine's deadlines when no event does.
 // A tick goes to the end of the log, behind whatever a timer waits for, so a
-// lane that is behind never fires one early.
+// lane that is behind never fires one early. The wide lane's clock is that of its
+// slowest partition, so it ticks by a barrier that all of them answer.
 type timers struct {
 	alarm    *time.Timer
 	setFor   int64 // the deadline that the alarm is set for, or 0
@@ -46,19 +53,19 @@ func (l *run) tick(ctx context.Context) {
 	if !ok || !l.drained || time.Now().UnixNano() <= deadline {
 		return
 	}
-	// The same deadline again means that the server's clock is behind this one.
+	record, shortest := tickRecord, minTickPause
+	if l.Name == store.WideLane {
+		record, shortest = barrierRecord, minBarrierPause
+	}
+	// The same deadline again means that the server's clock is behind this one, or a partition is.
 	if t.pause = min(2*t.pause, maxTickPause); deadline != t.ticked {
-		t.pause = minTickPause
+		t.pause = shortest
 	}
-	t.ticked, t.tickedAt = deadline, time.Now()
-	if !l.Current() {
-		return
-	}
-	t.ticking = true
+	t.ticked, t.tickedAt, t.ticking = deadline, time.Now(), true
 	l.tasks.Go(func() {
 		request, cancel := context.WithTimeout(ctx, retry.Request)
 		defer cancel()
-		if _, err := l.Store.Append(request, l.Control, tickRecord); err != nil {
+		if _, err := l.Store.Append(request, l.Control, record); err != nil {
 			l.Log.Debug("a tick was not written, and is tried again", "lane", l.Name, "error", err)
 		}
 		l.call(ctx, func() { t.ticking = false })

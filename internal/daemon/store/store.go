@@ -34,9 +34,10 @@ type Store struct {
 
 // Lane is the part of the log that one engine judges.
 type Lane struct {
-	Name    string
-	Filters []string // empty for the whole log
-	Control string   // a subject that this lane alone reads
+	Name      string
+	Partition int      // unless it is the wide lane
+	Filters   []string // empty for the whole log
+	Control   string   // where it writes to move its own clock
 }
 
 // Open makes the streams unless they exist. Zero partitions means as many as
@@ -98,10 +99,10 @@ func (s *Store) fixPartitions(ctx context.Context) error {
 func (s *Store) Lanes() []Lane {
 	var lanes []Lane
 	for p := range s.Partitions {
-		lanes = append(lanes, Lane{Name: strconv.Itoa(p), Filters: s.PartitionFilters(p, s.Partitions), Control: bus.BucketControl(p)})
+		lanes = append(lanes, Lane{Name: strconv.Itoa(p), Partition: p, Filters: s.PartitionFilters(p, s.Partitions), Control: bus.BucketControl(p)})
 	}
 	if s.Partitions > 1 {
-		lanes = append(lanes, Lane{Name: WideLane, Filters: bus.WideFilters(), Control: bus.WideControl})
+		lanes = append(lanes, Lane{Name: WideLane, Filters: bus.WideFilters(), Control: bus.GlobalControl})
 	}
 	return lanes
 }
