@@ -10,6 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cepd/cepd/internal/bus"
 	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/internal/daemon"
 	"github.com/cepd/cepd/internal/daemon/daemontest"
@@ -53,10 +56,20 @@ func TestLanesMoveWithTheirStateAsDaemonsJoinAndLeave(t *testing.T) {
 	second.Stop()
 	awaitShares(t, third, 4)
 	wantRemembered(t, third.URL(), "3")
+	third.Stop()
 
+	js, err := jetstream.New(connect(t, server.URL))
+	must(t, err)
 	if _, err := daemontest.Open(t, "--nats", server.URL, "--patterns", third.Flags.Patterns[0], "--partitions", "2"); err == nil || !strings.Contains(err.Error(), "--partitions 3") {
 		t.Errorf("another number of partitions: %v", err)
 	}
+	for _, stream := range []string{bus.LogStream, bus.JournalStream} {
+		must(t, js.DeleteStream(t.Context(), stream))
+	}
+	anew := start(t, guard, "--nats", server.URL, "--partitions", "2")
+	awaitShares(t, anew, 3)
+	remember(t, anew.URL(), "0")
+	wantRemembered(t, anew.URL(), "0")
 }
 
 const perUser = `---
