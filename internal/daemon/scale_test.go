@@ -16,6 +16,7 @@ import (
 	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/internal/daemon"
 	"github.com/cepd/cepd/internal/daemon/daemontest"
+	"github.com/cepd/cepd/internal/daemon/export"
 	"github.com/cepd/cepd/internal/engine"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
@@ -90,11 +91,14 @@ func TestAKeyThatSpansPartitionsIsCountedInOnePlace(t *testing.T) {
 	}
 	post(t, d.URL(), events...)
 	command := commands.await(1)[0]
-	if command.Pattern != "budget" || command.Action != schemas.Terminate {
+	if command.Pattern != "budget" || command.Session != "s40" || command.Action != schemas.Terminate {
 		t.Errorf("the command is %+v", command)
 	}
 	wantVerdict(t, d.URL(), call(command.Session, "x"), schemas.Terminate)
 	wantVerdict(t, d.URL(), call(otherSession(d, "fresh"), "x"), schemas.Allow)
+	if matches := replayed(t, d, export.Range{}); len(matches) != 1 || matches[0].Position != command.Position {
+		t.Errorf("a replay gives %+v", matches)
+	}
 }
 
 func TestPartitioningByAgentLetsItsQuotaDeny(t *testing.T) {
