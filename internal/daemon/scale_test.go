@@ -48,7 +48,7 @@ func TestLanesMoveWithTheirStateAsDaemonsJoinAndLeave(t *testing.T) {
 	second := start(t, guard, "--nats", server.URL)
 	awaitShares(t, second, 2, 2)
 	wantRemembered(t, second.URL(), "0")
-	third := start(t, guard, "--nats", server.URL)
+	third := start(t, guard, "--nats", server.URL, "--cold-standby")
 	awaitShares(t, third, 1, 1, 2)
 	wantRemembered(t, first.URL(), "1")
 	first.Stop()

@@ -130,6 +130,8 @@ func TestLimitsAreReportedAndCounted(t *testing.T) {
 func TestAnAgentOverItsRateIsToldSo(t *testing.T) {
 	t.Parallel()
 	d := start(t, guard, "--rate-limit", "5")
+	conn := connect(t, d.Bus.URL())
+	commands := listen(t, conn, "cep.control.a.s")
 	status, body := daemontest.Request(t, http.MethodPost, d.URL()+"/v1/events", strings.Repeat(call("s", "x")+"\n", 500))
 	receipt := decode[struct {
 		Accepted   int
@@ -141,8 +143,6 @@ func TestAnAgentOverItsRateIsToldSo(t *testing.T) {
 	d.AwaitMetric(`cepd_limits_reached_total{limit="events_per_second"}`, float64(500-receipt.Accepted))
 	post(t, d.URL(), `{"agent":"b","session":"s","kind":"state"}`)
 
-	conn := connect(t, d.Bus.URL())
-	commands := listen(t, conn, "cep.control.a.s")
 	for range 500 {
 		must(t, conn.Publish("cep.events.a.s", []byte(call("s", "x"))))
 	}

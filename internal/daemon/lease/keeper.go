@@ -157,7 +157,9 @@ func (k *Keeper) greet(ctx context.Context, quitting bool) error {
 		k.greeted = time.Time{}
 		return k.Bucket.Delete(ctx, memberPrefix+k.ID)
 	}
-	me := member{Standby: map[string]bool{}}
+	k.mu.Lock()
+	me := member{Standby: map[string]bool{}, Cold: !slices.ContainsFunc(k.tasks, func(t Task) bool { return t.StandBy != nil })}
+	k.mu.Unlock()
 	for task, s := range k.standbys {
 		me.Standby[task] = s.ready.Load()
 	}

@@ -58,7 +58,7 @@ func (k *Keeper) share(ctx, working context.Context, view *View) error {
 	return nil
 }
 
-// shed hands a task over once its heir is ready, or has no standby to wait for.
+// shed hands a task over once its heir is ready, and no other standby would take it first.
 func (k *Keeper) shed(task, heir string, view *View) {
 	if k.overSince.IsZero() {
 		k.overSince = time.Now()
@@ -68,7 +68,7 @@ func (k *Keeper) shed(task, heir string, view *View) {
 	if waited < k.TTL/2 {
 		return
 	}
-	if len(standbys) == 0 || len(standbys) == 1 && standbys[heir] || waited > standbyPatience*k.TTL {
+	if len(standbys) == 0 && slices.Contains(view.Cold, heir) || len(standbys) == 1 && standbys[heir] || waited > standbyPatience*k.TTL {
 		k.Log.Info("handing over", "task", task)
 		k.held[task].leave()
 	}

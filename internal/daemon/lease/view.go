@@ -24,6 +24,7 @@ type Holder struct {
 // member is what a daemon says of itself.
 type member struct {
 	Standby map[string]bool `json:"standby,omitempty"` // by task, whether it is ready
+	Cold    bool            `json:"cold,omitempty"`    // it never stands by
 }
 
 // View is who held what at one moment.
@@ -32,6 +33,7 @@ type View struct {
 	Members  []string
 	Holders  map[string]Holder          // by task
 	Standbys map[string]map[string]bool // by task and daemon, whether it is ready
+	Cold     []string                   // the members that never stand by
 }
 
 func (v *View) readyStandby(task, holder string) string {
@@ -114,7 +116,9 @@ func (k *Keeper) look(ctx context.Context) (*View, error) {
 }
 
 func (v *View) add(daemon string, said member) {
-	v.Members = append(v.Members, daemon)
+	if v.Members = append(v.Members, daemon); said.Cold {
+		v.Cold = append(v.Cold, daemon)
+	}
 	for task, ready := range said.Standby {
 		if v.Standbys[task] == nil {
 			v.Standbys[task] = map[string]bool{}
