@@ -8,13 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cepd/cepd/internal/daemon/journal"
 	"github.com/cepd/cepd/internal/daemon/lane"
 	"github.com/cepd/cepd/internal/daemon/retry"
 	"github.com/cepd/cepd/internal/daemon/store"
 	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/outcome"
-	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"
 )
 
@@ -83,56 +80,4 @@ func (d *Daemon) AwaitJudged(ctx context.Context, agent, session string, positio
 		}
 	}
 	return nil
-}
-
-// OutcomeCursor returns the cursor behind the outcomes so far.
-func (d *Daemon) OutcomeCursor(ctx context.Context) (uint64, error) {
-	info, err := store.LeaderInfo(ctx, d.Store.Journal)
-	if err != nil {
-		return 0, err
-	}
-	return info.State.LastSeq, nil
-}
-
-// FollowOutcomes hands over every lane's verdicts, matches and commands behind a
-// cursor, masked, each batch with the cursor behind it. It outlasts NATS being
-// away, and returns when ctx ends or handle fails.
-func (d *Daemon) FollowOutcomes(ctx context.Context, after uint64, handle func(cursor uint64, outcomes []schemas.Outcome) error) error {
-	reader := journal.Open(ctx, d.Store, journal.AllLanes, after, func(error) {})
-	defer reader.Close()
-	for {
-		<-reader.Ready()
-		entries, err := reader.Entries()
-		if errors.Is(err, journal.ErrRewound) {
-			return d.FollowOutcomes(ctx, 0, handle)
-		}
-		if err != nil {
-			return err
-		}
-		for i := range entries {
-			outcomes, err := maskedOutcomes(&entries[i])
-			if err == nil && len(outcomes) > 0 {
-				err = handle(entries[i].Sequence, outcomes)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func maskedOutcomes(entry *journal.Entry) (outcomes []schemas.Outcome, _ error) {
-	for note, err := range entry.Notes() {
-		if err != nil {
-			return nil, err
-		}
-		for _, text := range note.Outcomes {
-			out, err := outcome.Decode([]byte(text))
-			if err != nil {
-				return nil, err
-			}
-			outcomes = append(outcomes, outcome.Masked(out))
-		}
-	}
-	return outcomes, nil
 }

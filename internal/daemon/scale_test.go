@@ -2,7 +2,6 @@ package daemon_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/cepd/cepd/internal/daemon/daemontest"
 	"github.com/cepd/cepd/internal/daemon/export"
 	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/outputs"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
@@ -139,19 +139,16 @@ func TestAnOperatorReachesEveryPartitionFromAnyDaemon(t *testing.T) {
 		must(t, err)
 		must(t, d.AwaitJudged(t.Context(), control.Agent, control.Session, position))
 	}
-	cursor, err := d.OutcomeCursor(t.Context())
+	cursor, err := outputs.Last(t.Context(), d.Store)
 	must(t, err)
 	order(engine.Control{Type: engine.Approve, Agent: "a", Session: "s", EventID: "1", Operator: "op"})
-	found := errors.New("found")
-	ctx, cancel := context.WithTimeout(t.Context(), cepdtest.Patience)
-	defer cancel()
-	if err := d.FollowOutcomes(ctx, cursor, func(_ uint64, outcomes []schemas.Outcome) error {
-		if slices.ContainsFunc(outcomes, func(o schemas.Outcome) bool { return o.Operator == "op" && o.Action == schemas.Allow }) {
-			return found
-		}
-		return nil
-	}); !errors.Is(err, found) {
-		t.Errorf("following the approval: %v", err)
+	found := false
+	must(t, outputs.Read(t.Context(), d.Store, outputs.ToSession(schemas.TypeVerdict, "a", "s"), cursor, cepdtest.Patience, func(_ uint64, o schemas.Outcome) bool {
+		found = o.Operator == "op" && o.Action == schemas.Allow
+		return !found
+	}))
+	if !found {
+		t.Error("the approval's verdict did not follow")
 	}
 
 	order(engine.Control{Type: engine.Terminate, Agent: "a"})

@@ -10,9 +10,6 @@ import (
 	"github.com/cepd/cepd/internal/daemon/tail"
 )
 
-// AllLanes in place of a lane reads the journals of all.
-const AllLanes = "*"
-
 // ErrRewound says that the journal ends before the place where a reader was.
 var ErrRewound = errors.New("the journal has lost its newest entries")
 
@@ -28,18 +25,15 @@ type Entry struct {
 // Reader puts entries together from their parts.
 type Reader struct {
 	*tail.Reader
-	spent   []tail.Message
-	partial map[string]partial // by subject
-}
-
-type partial struct {
+	spent []tail.Message
+	// Of the entry that has not yet arrived whole.
 	parts int
 	notes []byte
 }
 
 // Open follows a lane's journal from behind a sequence. The caller must call Close.
 func Open(ctx context.Context, s *store.Store, lane string, after uint64, report func(error)) *Reader {
-	return &Reader{partial: map[string]partial{}, Reader: tail.Open(ctx, s.JS, tail.Options{
+	return &Reader{Reader: tail.Open(ctx, s.JS, tail.Options{
 		Stream: bus.JournalStream, Filters: []string{bus.JournalSubject(lane)}, After: after, Report: report,
 		Verify: func(ctx context.Context, after uint64) error {
 			return s.Confirm(ctx, ErrRewound, func() error {
@@ -66,18 +60,15 @@ func (r *Reader) Entries() ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		p := r.partial[msg.Subject]
-		delete(r.partial, msg.Subject)
-		if h.Part == 0 {
-			p = partial{} // what a writer left unfinished, the next one writes again
+		if h.Part != r.parts {
+			r.parts, r.notes = 0, nil // what a writer left unfinished, the next one writes again
 		}
-		if h.Part != p.parts {
+		if h.Part != r.parts {
 			continue // its beginning was purged
 		}
-		if p.notes = append(p.notes, msg.Data...); h.More {
-			r.partial[msg.Subject] = partial{p.parts + 1, p.notes}
-		} else {
-			entries = append(entries, Entry{Sequence: msg.Sequence, After: h.After, Cursor: h.Cursor, notes: string(p.notes)})
+		if r.parts, r.notes = r.parts+1, append(r.notes, msg.Data...); !h.More {
+			entries = append(entries, Entry{Sequence: msg.Sequence, After: h.After, Cursor: h.Cursor, notes: string(r.notes)})
+			r.parts, r.notes = 0, nil
 		}
 	}
 	return entries, nil
