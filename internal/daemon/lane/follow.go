@@ -144,18 +144,11 @@ func (f *follower) stepUpTo(ctx context.Context, sent store.Cursor) error {
 func (r *Runner) verify(ctx context.Context, m *Memory) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*retry.Request)
 	defer cancel()
-	holds, err := r.Store.Holds(ctx, m.cursor)
-	if err != nil {
+	state, err := r.Store.BoundsAt(ctx, m.cursor)
+	if err != nil && !errors.Is(err, store.ErrOtherLog) {
 		return err
 	}
-	if !holds || m.spoiled {
-		return errStale
-	}
-	state, err := r.Store.Bounds(ctx, m.cursor.Log, 0)
-	if err != nil {
-		return err
-	}
-	if state.FirstSeq > m.verified+1 {
+	if err != nil || m.spoiled || state.FirstSeq > m.verified+1 {
 		return errStale
 	}
 	m.verified = m.cursor.Through

@@ -86,10 +86,8 @@ func (r *Runner) load(ctx context.Context, slot snapshot.Slot, options engine.Op
 	if _, err := r.Store.Bounds(request, slot.Cursor.Log, 0); err != nil {
 		return nil, errors.New(err.Error()) // no fault of the snapshot's, so it must not be dropped
 	}
-	if holds, err := r.Store.Holds(request, slot.Cursor); err != nil {
+	if _, err := r.Store.BoundsAt(request, slot.Cursor); err != nil {
 		return nil, err
-	} else if !holds {
-		return nil, store.ErrOtherLog
 	}
 	state, err := snapshot.Load(ctx, r.Store, slot)
 	if err != nil {

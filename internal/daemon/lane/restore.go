@@ -33,8 +33,9 @@ func (l *run) restore(ctx context.Context, followed *Memory) (*journal.Writer, e
 	if err != nil {
 		return nil, err
 	}
-	holds, err := l.Store.Holds(request, sent)
-	if err != nil {
+	_, err = l.Store.BoundsAt(request, sent)
+	holds := err == nil
+	if !holds && !errors.Is(err, store.ErrOtherLog) {
 		return nil, err
 	}
 	state, err := l.Store.Bounds(request, l.cursor.Log, l.cursor.Through)

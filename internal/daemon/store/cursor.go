@@ -44,25 +44,22 @@ func (s *Store) Bounds(ctx context.Context, id string, reached uint64) (state je
 	return state, err
 }
 
-// Holds reports whether the log still is what the cursor saw.
-func (s *Store) Holds(ctx context.Context, c Cursor) (bool, error) {
+// BoundsAt is Bounds, and also ErrOtherLog unless the log still is what the cursor saw.
+func (s *Store) BoundsAt(ctx context.Context, c Cursor) (jetstream.StreamState, error) {
 	state, err := s.Bounds(ctx, c.Log, c.Through)
-	if err == nil && c.Position > 0 && c.Position >= state.FirstSeq {
-		err = s.Confirm(ctx, ErrOtherLog, func() error {
-			msg, err := s.next(ctx, bus.LogStream, ">", c.Position-1)
-			if err != nil {
-				return fmt.Errorf("read position %d of the log: %w", c.Position, err)
-			}
-			if msg == nil || msg.Time.UnixNano() != c.Time {
-				return ErrOtherLog
-			}
-			return nil
-		})
+	if err != nil || c.Position == 0 || c.Position < state.FirstSeq {
+		return state, err
 	}
-	if errors.Is(err, ErrOtherLog) {
-		return false, nil
-	}
-	return err == nil, err
+	return state, s.Confirm(ctx, ErrOtherLog, func() error {
+		msg, err := s.next(ctx, bus.LogStream, ">", c.Position-1)
+		if err != nil {
+			return fmt.Errorf("read position %d of the log: %w", c.Position, err)
+		}
+		if msg == nil || msg.Time.UnixNano() != c.Time {
+			return ErrOtherLog
+		}
+		return nil
+	})
 }
 
 // HasAfter reports whether the lane has a record behind a position.
