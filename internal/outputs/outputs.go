@@ -26,11 +26,11 @@ func ToSession(kind schemas.Type, agent, session string) []string {
 func Last(ctx context.Context, s *store.Store) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, retry.Request)
 	defer cancel()
-	stream, err := s.JS.Stream(ctx, bus.OutputStream)
+	info, err := store.LeaderInfo(ctx, s.Outputs)
 	if err != nil {
 		return 0, err
 	}
-	return stream.CachedInfo().State.LastSeq, nil
+	return info.State.LastSeq, nil
 }
 
 // Follow reads on from a cursor, and fails if the stream is made anew. The caller must call Close.
