@@ -68,7 +68,8 @@ func readConfig(record engine.Record, skipRollout bool) (daemon.InForce, bool) {
 	if json.Unmarshal(record.Data, &control) != nil || control.Config == nil || skipRollout && control.Operator != "" {
 		return daemon.InForce{}, false
 	}
-	set, err := control.Config.Set()
+	// Not Config.Set: an old set would push the one in force out of its cache.
+	set, err := patterns.Unbundle(control.Config.Patterns)
 	return daemon.InForce{Position: record.Position, Time: time.Unix(0, record.Time), Reason: control.Reason, Config: *control.Config, Patterns: set}, err == nil
 }
 
