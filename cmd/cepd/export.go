@@ -23,8 +23,6 @@ func init() {
 	register("export", "Write a stretch of the log, or an archived session, for replay and explain.", groupOperate, &exportCommand{})
 }
 
-const embeddedServerName = "cepd"
-
 type exportCommand struct {
 	Session string `env:"-" help:"Export this session, from the archive."`
 	Agent   string `env:"-" help:"Export this agent's events alone."`
@@ -113,7 +111,7 @@ func (c *exportCommand) attach() (*bus.Bus, error) {
 	var unreachable error
 	if c.NATS.NATS != "" {
 		b, err := bus.Attach(bus.Flags{Flags: c.NATS}, c.Archive.Data, log)
-		if err == nil && b.Conn.ConnectedServerName() != embeddedServerName {
+		if err == nil && b.Conn.ConnectedServerName() != bus.EmbeddedName {
 			return b, nil
 		}
 		if unreachable = err; err == nil {

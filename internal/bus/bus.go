@@ -17,6 +17,9 @@ import (
 	"github.com/cepd/cepd/internal/private"
 )
 
+// EmbeddedName is what the embedded server calls itself.
+const EmbeddedName = "cepd"
+
 // Bus is a connection to the daemon's NATS account. It reconnects for ever.
 type Bus struct {
 	Conn *nats.Conn

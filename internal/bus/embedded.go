@@ -165,7 +165,7 @@ func (f Flags) serverOptions(dataDir string, listen bool) (*server.Options, erro
 	if err := options.ProcessConfigString(ServerConfig(nil)); err != nil {
 		return nil, err
 	}
-	options.ServerName = "cepd"
+	options.ServerName = EmbeddedName
 	options.NoSigs = true
 	options.JetStream = true
 	options.StoreDir = filepath.Join(dataDir, "nats")
