@@ -46,43 +46,150 @@ linters:
           allow:
             - github.com/cepd/cepd/schemas
             - github.com/cepd/cepd/client
-            - github.com/cepd/cepd/internal/bus/dial
-            - github.com/cepd/cepd/internal/eventjson
-            - github.com/cepd/cepd/internal/prompt/fetch
-        foundations:
+            - github.com/cepd/cepd/internal/access/dial
+            - github.com/cepd/cepd/internal/text/eventjson
+            - github.com/cepd/cepd/internal/access/fetch
+        text:
           list-mode: lax
-          files: ["${base-path}/internal/{codec,duration,event,expr,inspect,rule,state,suggest}/**", "!$test"]
+          files: ["${base-path}/internal/text/**", "!$test"]
           deny: *ours
           allow:
             - github.com/cepd/cepd/schemas
-            - github.com/cepd/cepd/internal/codec
-            - github.com/cepd/cepd/internal/duration
-            - github.com/cepd/cepd/internal/event
-            - github.com/cepd/cepd/internal/expr
-            - github.com/cepd/cepd/internal/inspect
-            - github.com/cepd/cepd/internal/rule
-            - github.com/cepd/cepd/internal/state
-            - github.com/cepd/cepd/internal/suggest
-        patterns-window-correct:
+            - github.com/cepd/cepd/internal/text
+        core:
           list-mode: lax
-          files: ["${base-path}/{patterns,window,correct}/**", "!$test"]
+          files: ["${base-path}/{internal/core,window,correct}/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/window
+            - github.com/cepd/cepd/correct
+            - github.com/cepd/cepd/patterns
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+        inspect:
+          list-mode: lax
+          files: ["${base-path}/internal/inspect/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core/
+            - github.com/cepd/cepd/internal/inspect
+        patterns:
+          list-mode: lax
+          files: ["${base-path}/patterns/**", "!$test"]
           deny: *ours
           allow:
             - github.com/cepd/cepd/schemas
             - github.com/cepd/cepd/patterns
-            - github.com/cepd/cepd/internal/codec
-            - github.com/cepd/cepd/internal/duration
-            - github.com/cepd/cepd/internal/event
-            - github.com/cepd/cepd/internal/expr
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core/
             - github.com/cepd/cepd/internal/inspect
-            - github.com/cepd/cepd/internal/rule
-            - github.com/cepd/cepd/internal/state
-            - github.com/cepd/cepd/internal/suggest
+        access-health:
+          list-mode: lax
+          files: ["${base-path}/internal/{access,health}/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/access
+            - github.com/cepd/cepd/internal/health
+        log:
+          list-mode: lax
+          files: ["${base-path}/internal/log/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+            - github.com/cepd/cepd/internal/access
+            - github.com/cepd/cepd/internal/log
+        agent:
+          list-mode: lax
+          files: ["${base-path}/internal/agent/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/client
+            - github.com/cepd/cepd/patterns
+            - github.com/cepd/cepd/engine
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+            - github.com/cepd/cepd/internal/access
+            - github.com/cepd/cepd/internal/author
+            - github.com/cepd/cepd/internal/agent
+        author:
+          list-mode: lax
+          files: ["${base-path}/{internal/author,engine,patterntest}/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/sink
+            - github.com/cepd/cepd/window
+            - github.com/cepd/cepd/patterns
+            - github.com/cepd/cepd/engine
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+            - github.com/cepd/cepd/internal/author
+        archive:
+          list-mode: lax
+          files: ["${base-path}/internal/archive/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/sink
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+            - github.com/cepd/cepd/internal/access
+            - github.com/cepd/cepd/internal/health
+            - github.com/cepd/cepd/internal/log
+            - github.com/cepd/cepd/internal/author
+            - github.com/cepd/cepd/internal/archive
+        daemon:
+          list-mode: lax
+          files: ["${base-path}/internal/daemon/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/sink
+            - github.com/cepd/cepd/patterns
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+            - github.com/cepd/cepd/internal/access
+            - github.com/cepd/cepd/internal/health
+            - github.com/cepd/cepd/internal/log
+            - github.com/cepd/cepd/internal/agent/prompt
+            - github.com/cepd/cepd/internal/archive
+            - github.com/cepd/cepd/internal/daemon
+        operator:
+          list-mode: lax
+          files: ["${base-path}/internal/operator/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/sink
+            - github.com/cepd/cepd/patterns
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+            - github.com/cepd/cepd/internal/access
+            - github.com/cepd/cepd/internal/health
+            - github.com/cepd/cepd/internal/log
+            - github.com/cepd/cepd/internal/author
+            - github.com/cepd/cepd/internal/archive
+            - github.com/cepd/cepd/internal/daemon
+            - github.com/cepd/cepd/internal/operator
         pure:
           list-mode: lax
           files:
-            - "${base-path}/{window,correct}/**"
-            - "${base-path}/internal/{codec,engine,event,expr,rule,state}/**"
+            - "${base-path}/{window,correct,internal/core}/**"
             - "!$test"
           deny:
             - {pkg: os, desc: &pure the engine is a pure function of the log}
@@ -93,5 +200,5 @@ linters:
             - {pkg: github.com/nats-io, desc: *pure}
             - {pkg: github.com/ClickHouse, desc: *pure}
             - {pkg: github.com/cepd/cepd/sink, desc: *pure}
-            - {pkg: github.com/cepd/cepd/internal/bus, desc: *pure}
+            - {pkg: github.com/cepd/cepd/internal/log, desc: *pure}
             - {pkg: github.com/cepd/cepd/internal/daemon, desc: *pure}

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/lines"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/text/lines"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -45,7 +45,7 @@ func (b *bench) builtin() {
 }
 
 // underBuiltin returns the CPU time of the best pass.
-func (b *bench) underBuiltin(name string, records []engine.Record, sources []string) (time.Duration, error) {
+func (b *bench) underBuiltin(name string, records []core.Record, sources []string) (time.Duration, error) {
 	progress("%s: cepd", name)
 	set, err := patterns.Load(append([]string{"builtin"}, sources...)...)
 	if err != nil {
@@ -57,7 +57,7 @@ func (b *bench) underBuiltin(name string, records []engine.Record, sources []str
 		if err != nil {
 			return 0, err
 		}
-		statuses := map[engine.Status]int{}
+		statuses := map[core.Status]int{}
 		cpu, err := b.profiled(name, func() {
 			for _, effects := range judge.Steps(records) {
 				statuses[effects.Status]++
@@ -67,7 +67,7 @@ func (b *bench) underBuiltin(name string, records []engine.Record, sources []str
 			return 0, err
 		}
 		progress("  %v of CPU, %v", cpu.Round(time.Millisecond), statuses)
-		if skipped := statuses[engine.Invalid] + statuses[engine.Retry]; skipped > 0 {
+		if skipped := statuses[core.Invalid] + statuses[core.Retry]; skipped > 0 {
 			return 0, fmt.Errorf("%s: %d events were invalid or repeated, and so not judged", name, skipped)
 		}
 		best = min(best, cpu)
@@ -75,13 +75,13 @@ func (b *bench) underBuiltin(name string, records []engine.Record, sources []str
 	return best, nil
 }
 
-func readRecording(path string) ([]engine.Record, error) {
+func readRecording(path string) ([]core.Record, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	var records []engine.Record
+	var records []core.Record
 	for line, err := range lines.Read(path, file) {
 		if err != nil {
 			return nil, err
@@ -90,7 +90,7 @@ func readRecording(path string) ([]engine.Record, error) {
 		if err := decoded.Decode(line.Data); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, line.Number, err)
 		}
-		records = append(records, engine.Record{Position: uint64(len(records)) + 2, Time: decoded.ClaimedTime, Data: bytes.Clone(line.Data)})
+		records = append(records, core.Record{Position: uint64(len(records)) + 2, Time: decoded.ClaimedTime, Data: bytes.Clone(line.Data)})
 	}
 	if len(records) == 0 {
 		return nil, fmt.Errorf("%s holds no events", path)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/bench/workload"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
@@ -28,24 +28,24 @@ func (b *bench) cepd() contender {
 	}}
 }
 
-func recordsOf(w workload.Workload) []engine.Record {
-	records := make([]engine.Record, len(w.Events))
+func recordsOf(w workload.Workload) []core.Record {
+	records := make([]core.Record, len(w.Events))
 	for i, data := range w.Events {
-		records[i] = engine.Record{Position: uint64(i) + 2, Time: (workload.StartMs + int64(i)) * 1e6, Data: data}
+		records[i] = core.Record{Position: uint64(i) + 2, Time: (workload.StartMs + int64(i)) * 1e6, Data: data}
 	}
 	return records
 }
 
-func (b *bench) cepdPass(w workload.Workload, set *patterns.Set, records []engine.Record) (pass, error) {
+func (b *bench) cepdPass(w workload.Workload, set *patterns.Set, records []core.Record) (pass, error) {
 	result := pass{Matches: make([]workload.Match, 0, len(w.Want))}
 	judge, err := configured(set)
 	if err != nil {
 		return result, err
 	}
 	var fault error
-	step := func(records []engine.Record) {
+	step := func(records []core.Record) {
 		for n, effects := range judge.Steps(records) {
-			if effects.Status != engine.Accepted && fault == nil {
+			if effects.Status != core.Accepted && fault == nil {
 				fault = fmt.Errorf("event %d is %s: %s", records[n].Position, effects.Status, effects.Cause)
 			}
 			for i := range effects.Outcomes {
@@ -67,11 +67,11 @@ func (b *bench) cepdPass(w workload.Workload, set *patterns.Set, records []engin
 }
 
 // configured returns an engine whose next record has position 2.
-func configured(set *patterns.Set) (*engine.Engine, error) {
-	config := engine.NewConfig(set)
-	judge := engine.New(engine.Options{})
-	control := engine.Control{Type: engine.Configure, Config: &config}
-	if effects := judge.Step(engine.Record{Position: 1, Control: true, Data: control.Encode()}); effects.Cause != "" {
+func configured(set *patterns.Set) (*core.Engine, error) {
+	config := core.NewConfig(set)
+	judge := core.New(core.Options{})
+	control := core.Control{Type: core.Configure, Config: &config}
+	if effects := judge.Step(core.Record{Position: 1, Control: true, Data: control.Encode()}); effects.Cause != "" {
 		return nil, errors.New(effects.Cause)
 	}
 	return judge, nil

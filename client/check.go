@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cepd/cepd/internal/eventjson"
+	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -28,8 +28,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cepd/cepd/internal/bus/dial"
-	"github.com/cepd/cepd/internal/prompt/fetch"
+	"github.com/cepd/cepd/internal/access/dial"
+	"github.com/cepd/cepd/internal/access/fetch"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/client"
-	"github.com/cepd/cepd/internal/agenttest"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/testkit/agenttest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -58,7 +58,7 @@ func TestTheClientImportsNoServerCELOrClickHouse(t *testing.T) {
 	if err != nil || !strings.Contains(string(out), "github.com/nats-io/nats.go\n") {
 		t.Fatalf("go list gave %q, %v", out, err)
 	}
-	for _, heavy := range []string{"nats-server", "cel-go", "cel.dev", "ClickHouse", "cepd/internal/engine", "cepd/patterns"} {
+	for _, heavy := range []string{"nats-server", "cel-go", "cel.dev", "ClickHouse", "cepd/internal/core", "cepd/patterns"} {
 		if strings.Contains(string(out), heavy) {
 			t.Errorf("the client imports %s", heavy)
 		}
@@ -127,12 +127,12 @@ func TestChecks(t *testing.T) {
 			t.Errorf("without waiting: %+v", v)
 		}
 		patient := connect(t, d, client.Options{AskTimeout: cepdtest.Patience})
-		for _, answer := range []engine.ControlType{engine.Approve, engine.Refuse} {
+		for _, answer := range []core.ControlType{core.Approve, core.Refuse} {
 			s := open(t, patient, "", client.SessionOptions{})
 			asked, verdicts := d.Watch(schemas.VerdictSubject(agent, s.ID())), make(chan client.Verdict)
 			go func() { verdicts <- s.Check(t.Context(), refund) }()
-			d.Order(engine.Control{Type: answer, Agent: agent, Session: s.ID(), EventID: asked().EventID})
-			if v := <-verdicts; v.Allowed() != (answer == engine.Approve) || v.Operator == "" || fmt.Sprint(v.Event.Args["amount"]) != "100" {
+			d.Order(core.Control{Type: answer, Agent: agent, Session: s.ID(), EventID: asked().EventID})
+			if v := <-verdicts; v.Allowed() != (answer == core.Approve) || v.Operator == "" || fmt.Sprint(v.Event.Args["amount"]) != "100" {
 				t.Errorf("after %s: %+v", answer, v)
 			}
 		}
@@ -199,7 +199,7 @@ func TestCommands(t *testing.T) {
 		if _, ended := handled("ended"); refusedWith(ended) != schemas.Terminate {
 			t.Errorf("in quarantine: %v", ended)
 		}
-		d.Order(engine.Control{Type: engine.Release, Agent: agent, Session: "ended"})
+		d.Order(core.Control{Type: core.Release, Agent: agent, Session: "ended"})
 		if got, ended := handled("ended"); got != nil || ended != nil {
 			t.Errorf("after the release: %v, %v", got, ended)
 		}

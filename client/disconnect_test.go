@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/cepd/cepd/client"
-	"github.com/cepd/cepd/internal/agenttest"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/testkit/agenttest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -83,8 +83,8 @@ func TestWhatIsSentWhileTheAgentIsCutOffArrives(t *testing.T) {
 
 	network.cut(true)
 	sent := d.Watch(schemas.ControlSubject(agent, "working"))
-	d.Order(engine.Control{Type: engine.Approve, Agent: agent, Session: "asking", EventID: ask.EventID})
-	d.Order(engine.Control{Type: engine.Terminate, Agent: agent, Session: "working"})
+	d.Order(core.Control{Type: core.Approve, Agent: agent, Session: "asking", EventID: ask.EventID})
+	d.Order(core.Control{Type: core.Terminate, Agent: agent, Session: "working"})
 	terminate := sent()
 	network.cut(false)
 

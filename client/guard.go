@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/cepd/cepd/internal/eventjson"
+	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
 

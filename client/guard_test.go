@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/cepd/cepd/client"
-	"github.com/cepd/cepd/internal/agenttest"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/testkit/agenttest"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -88,7 +88,7 @@ func TestGuard(t *testing.T) {
 	t.Run("a terminate cancels a running tool", func(t *testing.T) {
 		s := open(t, c, "running", client.SessionOptions{})
 		got, err := client.Guard(s, "wait", func(ctx context.Context, _ string) (string, error) {
-			d.Order(engine.Control{Type: engine.Terminate, Agent: agent, Session: "running"})
+			d.Order(core.Control{Type: core.Terminate, Agent: agent, Session: "running"})
 			<-ctx.Done()
 			return "late", nil
 		})(t.Context(), "")

@@ -14,7 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cepd/cepd/internal/eventjson"
+	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
 

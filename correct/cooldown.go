@@ -1,8 +1,8 @@
 package correct
 
 import (
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/core/state"
 	"github.com/cepd/cepd/schemas"
 )
 

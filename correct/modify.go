@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/expr"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/schemas"
 )
 

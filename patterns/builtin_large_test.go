@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -119,7 +119,7 @@ func BenchmarkLargeEvents(b *testing.B) {
 						event["agent"], event["session"], event["id"], event["check"] = "a", "s", fmt.Sprint(i), true
 						data, _ := json.Marshal(event)
 						start := processorTime()
-						e.Step(engine.Record{Position: e.Position() + 1, Data: data})
+						e.Step(core.Record{Position: e.Position() + 1, Data: data})
 						slowest = max(slowest, processorTime()-start)
 					}
 				}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/patterntest"
+	"github.com/cepd/cepd/internal/author/patterntest"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
@@ -29,7 +29,7 @@ func TestBuiltinProfilesLintClean(t *testing.T) {
 			if warnings := set.Warnings(); len(warnings) > 0 {
 				t.Error(warnings)
 			}
-			config := engine.NewConfig(set)
+			config := core.NewConfig(set)
 			config.Partitions, config.Buckets = 2, 16
 			if err := config.Validate(); err != nil {
 				t.Errorf("it cannot run on a partitioned log: %v", err)
@@ -99,9 +99,9 @@ func TestBuiltinDevelopmentEnforcesOnlyWhatIsCritical(t *testing.T) {
 	}
 }
 
-func configured(set *patterns.Set) *engine.Engine {
-	e := engine.New(engine.Options{})
-	e.Step(engine.Record{Position: 1, Control: true, Data: engine.Control{Type: engine.Configure, Config: new(engine.NewConfig(set))}.Encode()})
+func configured(set *patterns.Set) *core.Engine {
+	e := core.New(core.Options{})
+	e.Step(core.Record{Position: 1, Control: true, Data: core.Control{Type: core.Configure, Config: new(core.NewConfig(set))}.Encode()})
 	return e
 }
 
@@ -110,7 +110,7 @@ func judge(set *patterns.Set, bodies ...string) (outcomes []schemas.Outcome) {
 	e := configured(set)
 	for i, body := range bodies {
 		data := fmt.Appendf(nil, `{"agent":"a","session":"s%d","id":"e","check":true,%s}`, i, body)
-		outcomes = append(outcomes, e.Step(engine.Record{Position: uint64(i + 2), Data: data}).Outcomes...)
+		outcomes = append(outcomes, e.Step(core.Record{Position: uint64(i + 2), Data: data}).Outcomes...)
 	}
 	return outcomes
 }
@@ -166,8 +166,8 @@ func TestBuiltinNeverErrsOnOddArguments(t *testing.T) {
 
 func TestBuiltinAsksAfterAFlood(t *testing.T) {
 	e := configured(loadProfile(t, "builtin"))
-	step := func(body string) *engine.Effects {
-		return e.Step(engine.Record{Position: e.Position() + 1, Data: fmt.Appendf(nil, `{"agent":"a","session":"s",%s}`, body)})
+	step := func(body string) *core.Effects {
+		return e.Step(core.Record{Position: e.Position() + 1, Data: fmt.Appendf(nil, `{"agent":"a","session":"s",%s}`, body)})
 	}
 	for page := range 10 {
 		var text strings.Builder

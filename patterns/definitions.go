@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/suggest"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/text/suggest"
 	"github.com/cepd/cepd/schemas"
 )
 

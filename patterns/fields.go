@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/suggest"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/text/suggest"
 )
 
 type entry struct{ key, value node }

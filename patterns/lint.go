@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/suggest"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/text/suggest"
 	"github.com/cepd/cepd/schemas"
 )
 

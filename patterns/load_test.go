@@ -115,7 +115,7 @@ func TestAnAliasBombIsRefused(t *testing.T) {
 }
 
 func FuzzCompile(f *testing.F) {
-	sources, err := Read("../internal/patterntest/testdata/language")
+	sources, err := Read("../internal/author/patterntest/testdata/language")
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func TestSchemaAcceptsWhatLoads(t *testing.T) {
 		}
 		return errs
 	}
-	sources, err := Read("builtin", "../internal/patterntest/testdata/language", "../internal/starter/files")
+	sources, err := Read("builtin", "../internal/author/patterntest/testdata/language", "../internal/author/starter/files")
 	if err != nil {
 		t.Fatal(err)
 	}

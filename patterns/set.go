@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/cepd/cepd/internal/suggest"
+	"github.com/cepd/cepd/internal/text/suggest"
 )
 
 // Source is a group of files. A later source replaces an earlier one's

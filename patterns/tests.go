@@ -10,10 +10,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cepd/cepd/internal/duration"
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/suggest"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/text/duration"
+	"github.com/cepd/cepd/internal/text/suggest"
 	"github.com/cepd/cepd/schemas"
 )
 

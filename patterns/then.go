@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/cel-go/common/types"
 
-	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/schemas"
 )
 

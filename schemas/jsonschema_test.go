@@ -12,7 +12,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/schemas"
 )
 

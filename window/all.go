@@ -3,9 +3,9 @@ package window
 import (
 	"slices"
 
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
 )
 
 // allState holds events, each with the steps that it can fill in its extra.

@@ -1,10 +1,10 @@
 package window
 
 import (
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/core/state"
 	"github.com/cepd/cepd/schemas"
 )
 

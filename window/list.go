@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/internal/core/state"
 )
 
 // entry is a remembered event.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/cepd/cepd/internal/codec"
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/internal/core/codec"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/core/state"
 	"github.com/cepd/cepd/schemas"
 )
 

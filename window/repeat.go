@@ -3,11 +3,11 @@ package window
 import (
 	"strings"
 
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/inspect/similar"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/core/similar"
+	"github.com/cepd/cepd/internal/core/state"
 )
 
 // repeatState holds the run. An entry's key is the hash of its value, and bit p-1

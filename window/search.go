@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/rule"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
 )
 
 // maxCandidates bounds the remembered events that one pattern tries for one event.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/expr"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/state"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/core/state"
 )
 
 // maxTimers bounds one pattern's timers for a key, since each event may look at all of them.

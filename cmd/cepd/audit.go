@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/cepd/cepd/internal/audit"
-	"github.com/cepd/cepd/internal/localch"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/archive/audit"
+	"github.com/cepd/cepd/internal/archive/localch"
+	"github.com/cepd/cepd/internal/text/table"
 	"github.com/cepd/cepd/sink"
 )
 

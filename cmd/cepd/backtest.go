@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/cepd/cepd/internal/audit"
-	"github.com/cepd/cepd/internal/backtest"
+	"github.com/cepd/cepd/internal/archive/audit"
+	"github.com/cepd/cepd/internal/author/backtest"
 	"github.com/cepd/cepd/internal/operator"
 	"github.com/cepd/cepd/internal/operator/remote"
 	"github.com/cepd/cepd/patterns"

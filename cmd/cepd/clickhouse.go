@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/cepd/cepd/internal/localch"
+	"github.com/cepd/cepd/internal/archive/localch"
 )
 
 func init() {

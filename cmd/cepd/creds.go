@@ -8,9 +8,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/creds"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/text/table"
 )
 
 func init() {

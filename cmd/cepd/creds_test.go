@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/creds"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 )
 
 func TestCredsIssuesListsAndRevokes(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cepd/cepd/internal/draft"
+	"github.com/cepd/cepd/internal/operator/draft"
+	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/operator/refusal"
 	"github.com/cepd/cepd/internal/operator/remote"
-	"github.com/cepd/cepd/internal/proposals"
-	"github.com/cepd/cepd/internal/refusal"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/text/table"
 )
 
 func init() {

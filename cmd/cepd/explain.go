@@ -6,11 +6,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/cepd/cepd/internal/explain"
-	"github.com/cepd/cepd/internal/replay"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/suggest"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/author/explain"
+	"github.com/cepd/cepd/internal/author/replay"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/text/suggest"
+	"github.com/cepd/cepd/internal/text/table"
 )
 
 func init() {

@@ -11,11 +11,11 @@ import (
 	"os"
 	"time"
 
-	"github.com/cepd/cepd/internal/audit"
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/bus/dial"
-	"github.com/cepd/cepd/internal/daemon/export"
-	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/access/dial"
+	"github.com/cepd/cepd/internal/archive/audit"
+	"github.com/cepd/cepd/internal/archive/export"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/sink"
 )
 

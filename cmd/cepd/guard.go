@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/client"
-	"github.com/cepd/cepd/internal/bus/dial"
+	"github.com/cepd/cepd/internal/access/dial"
 )
 
 // guardFlags are those of the subcommands that speak for an agent.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/cepd/cepd/internal/bus/dial"
-	"github.com/cepd/cepd/internal/hook"
-	"github.com/cepd/cepd/internal/shellword"
+	"github.com/cepd/cepd/internal/access/dial"
+	"github.com/cepd/cepd/internal/agent/hook"
+	"github.com/cepd/cepd/internal/agent/shellword"
 )
 
 // hookBlocks is the one exit status that hosts take as a refusal. Any other lets the call through.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/cepd/cepd/internal/shellword"
-	"github.com/cepd/cepd/internal/starter"
+	"github.com/cepd/cepd/internal/agent/shellword"
+	"github.com/cepd/cepd/internal/author/starter"
 )
 
 func init() {

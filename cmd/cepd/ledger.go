@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cepd/cepd/internal/ledger"
-	"github.com/cepd/cepd/internal/lines"
+	"github.com/cepd/cepd/internal/operator/ledger"
 	"github.com/cepd/cepd/internal/operator/remote"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/text/lines"
+	"github.com/cepd/cepd/internal/text/table"
 )
 
 func init() {

@@ -10,7 +10,7 @@ import (
 	"os/exec"
 
 	"github.com/cepd/cepd/client"
-	"github.com/cepd/cepd/internal/mcpproxy"
+	"github.com/cepd/cepd/internal/agent/mcpproxy"
 )
 
 func init() {

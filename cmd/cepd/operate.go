@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cepd/cepd/internal/proposals"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/text/table"
 )
 
 // What the operator commands share.

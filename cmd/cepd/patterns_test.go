@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 )
 
 // runCepd runs the program, and checks its exit status and that its output has each of the parts.

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/cepd/cepd/internal/prompt"
-	"github.com/cepd/cepd/internal/prompt/fetch"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/access/fetch"
+	"github.com/cepd/cepd/internal/agent/prompt"
+	"github.com/cepd/cepd/internal/text/table"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )

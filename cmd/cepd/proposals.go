@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/operator"
+	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/internal/operator/remote"
-	"github.com/cepd/cepd/internal/proposals"
 	"github.com/cepd/cepd/patterns"
 )
 

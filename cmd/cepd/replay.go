@@ -13,10 +13,10 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/outcome"
-	"github.com/cepd/cepd/internal/replay"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/author/replay"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/text/table"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
@@ -90,7 +90,7 @@ func (c *replayCommand) Run() error {
 	encoder := json.NewEncoder(out)
 	var summary replay.Summary
 	read := false
-	err := c.run(&replay.Replay{Each: func(entry replay.Entry, effects *engine.Effects) error {
+	err := c.run(&replay.Replay{Each: func(entry replay.Entry, effects *core.Effects) error {
 		if read = true; c.Format == "summary" {
 			summary.Add(entry, effects)
 			return nil

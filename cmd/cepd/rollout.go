@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/cepd/cepd/internal/operator"
+	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/internal/operator/remote"
-	"github.com/cepd/cepd/internal/proposals"
 )
 
 func init() {

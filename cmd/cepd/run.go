@@ -16,8 +16,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/cepd/cepd/client"
-	"github.com/cepd/cepd/internal/runner"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/agent/runner"
+	"github.com/cepd/cepd/internal/text/table"
 )
 
 func init() {

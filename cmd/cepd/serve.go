@@ -9,9 +9,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/cepd/cepd/internal/console"
 	"github.com/cepd/cepd/internal/daemon"
 	"github.com/cepd/cepd/internal/operator"
+	"github.com/cepd/cepd/internal/operator/console"
 	"github.com/cepd/cepd/patterns"
 )
 

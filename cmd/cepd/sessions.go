@@ -11,7 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/operator/remote"
 )
 
@@ -36,7 +36,7 @@ type sessionsList struct {
 
 func (c *sessionsList) Run(ctx context.Context, parent *sessionsCommand) error {
 	var answer struct {
-		Sessions []engine.SessionInfo
+		Sessions []core.SessionInfo
 		More     bool
 	}
 	path := fmt.Sprintf("/v1/sessions?agent=%s&quarantined=%t&limit=%d", url.QueryEscape(c.Agent), c.Quarantined, c.Limit)
@@ -47,7 +47,7 @@ func (c *sessionsList) Run(ctx context.Context, parent *sessionsCommand) error {
 		defer fmt.Fprintln(os.Stderr, "There may be more: see --limit and --agent.")
 	}
 	columns := []string{"agent", "session", "last_seen", "calls", "tokens", "cost", "quarantine"}
-	return printList(c.listFormat, answer.Sessions, "There is no such session.", columns, func(s engine.SessionInfo) []any {
+	return printList(c.listFormat, answer.Sessions, "There is no such session.", columns, func(s core.SessionInfo) []any {
 		var held string
 		if s.Quarantined {
 			held = strings.TrimSpace(s.Pattern+" "+s.Operator) + ": " + s.Reason

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/cepd/cepd/internal/patterntest"
+	"github.com/cepd/cepd/internal/author/patterntest"
 	"github.com/cepd/cepd/patterns"
 )
 

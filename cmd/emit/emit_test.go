@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/creds"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 )
 
 // eventLog is a real log with no engine behind it.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cepd/cepd/internal/eventjson"
+	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
 

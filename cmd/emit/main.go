@@ -17,10 +17,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/term"
 
-	"github.com/cepd/cepd/internal/bus/dial"
-	"github.com/cepd/cepd/internal/emit"
-	"github.com/cepd/cepd/internal/loadgen"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/access/dial"
+	"github.com/cepd/cepd/internal/agent/emit"
+	"github.com/cepd/cepd/internal/agent/loadgen"
+	"github.com/cepd/cepd/internal/text/table"
 	"github.com/cepd/cepd/schemas"
 )
 

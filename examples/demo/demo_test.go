@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/localch/chtest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/chtest"
 )
 
 func TestDemo(t *testing.T) {

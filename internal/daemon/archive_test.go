@@ -11,14 +11,14 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cepd/cepd/internal/audit"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/daemon/export"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/localch"
-	"github.com/cepd/cepd/internal/localch/chtest"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/archive/audit"
+	"github.com/cepd/cepd/internal/archive/export"
+	"github.com/cepd/cepd/internal/archive/localch"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/chtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
+	"github.com/cepd/cepd/internal/text/table"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -57,7 +57,7 @@ func TestTheArchiveHasEventsAsJudged(t *testing.T) {
 	daemontest.Request(t, http.MethodPost, d.URL()+"/v1/events", "{\"agent\":\"a\",\"text\":\"\xff "+secret)
 	wantVerdict(t, d.URL(), call("s", "list", `"id":"list"`, `"args":{"limit":99}`), schemas.Modify)
 	wantVerdict(t, d.URL(), call("s", "deploy", `"id":"ask"`, `"args":{"k":"`+secret+`"}`), schemas.Ask)
-	_, err := d.Order(t.Context(), engine.Control{Type: engine.Approve, Agent: "a", Session: "s", EventID: "ask", Operator: "op"})
+	_, err := d.Order(t.Context(), core.Control{Type: core.Approve, Agent: "a", Session: "s", EventID: "ask", Operator: "op"})
 	must(t, err)
 	wantVerdict(t, d.URL(), call("s", "mail", `"id":"send"`, `"args":{"to":"Bo <b@x.org>","body":"`+secret+`"}`), schemas.Terminate)
 

@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -24,7 +24,7 @@ type InForce struct {
 	Time     time.Time
 	Operator string
 	Reason   string
-	Config   engine.Config
+	Config   core.Config
 	Patterns *patterns.Set
 }
 
@@ -127,7 +127,7 @@ func (d *Daemon) followConfigs(ctx context.Context) {
 	})
 }
 
-func (d *Daemon) adopt(record engine.Record) error {
+func (d *Daemon) adopt(record core.Record) error {
 	next, err := d.configs.decode(record)
 	if err != nil || next == d.configs.inForce.Load() {
 		return err
@@ -144,12 +144,12 @@ func (d *Daemon) adopt(record engine.Record) error {
 }
 
 // decode reads a configuration record, and compiles its patterns unless that is done.
-func (c *configs) decode(record engine.Record) (*InForce, error) {
+func (c *configs) decode(record core.Record) (*InForce, error) {
 	stored := time.Unix(0, record.Time)
 	if known := c.inForce.Load(); known != nil && known.Position == record.Position && known.Time.Equal(stored) {
 		return known, nil
 	}
-	var control engine.Control
+	var control core.Control
 	if err := json.Unmarshal(record.Data, &control); err != nil || control.Config == nil {
 		return nil, errors.New("the log holds a configuration that this cepd cannot read")
 	}

@@ -22,17 +22,17 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/creds"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/agent/prompt"
+	"github.com/cepd/cepd/internal/archive/archiver"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/daemon/api"
-	"github.com/cepd/cepd/internal/daemon/archiver"
-	"github.com/cepd/cepd/internal/daemon/lease"
-	"github.com/cepd/cepd/internal/daemon/metrics"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/daemon/trouble"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/prompt"
+	"github.com/cepd/cepd/internal/health/metrics"
+	"github.com/cepd/cepd/internal/health/trouble"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/lease"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/sink"
 )
 
@@ -114,7 +114,7 @@ func (d *Daemon) checkNewLog(ctx context.Context) error {
 	if _, err := d.Bus.JS.Stream(ctx, bus.LogStream); !errors.Is(err, jetstream.ErrStreamNotFound) || d.Flags.Partitions < 2 {
 		return nil
 	}
-	layout := bus.Layout{Buckets: d.Flags.Partitions, Key: cmp.Or(d.Flags.layout().Key, engine.BySession)}
+	layout := bus.Layout{Buckets: d.Flags.Partitions, Key: cmp.Or(d.Flags.layout().Key, core.BySession)}
 	return d.Flags.config(d.Patterns(), layout, d.Flags.Partitions).Validate()
 }
 
@@ -148,7 +148,7 @@ func (d *Daemon) URL() string { return d.scheme + "://" + d.listener.Addr().Stri
 func (d *Daemon) route() error {
 	intake, err := api.New(d.Bus.Conn, d.Flags.CheckTimeout, &api.Pace{
 		PerSecond: d.rateLimit,
-		Refused:   func(events int) { d.Metrics.Limits.WithLabelValues(engine.RateLimit).Add(float64(events)) },
+		Refused:   func(events int) { d.Metrics.Limits.WithLabelValues(core.RateLimit).Add(float64(events)) },
 	})
 	if err != nil {
 		return err

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cepd/cepd/internal/cepdtest"
 	"github.com/cepd/cepd/internal/daemon"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 )
 
 // A limit on the size of its files makes the daemon's writes fail as on a full disk, and needs no privileges.

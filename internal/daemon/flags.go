@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -44,7 +44,7 @@ type Flags struct {
 	Bus bus.Flags `embed:"" group:"NATS and credentials"`
 }
 
-// Limits override those of engine.DefaultLimits where they are set.
+// Limits override those of core.DefaultLimits where they are set.
 type Limits struct {
 	RateLimit       int           `placeholder:"N" help:"Events a second, and in a burst, from one agent to one partition; more are refused (default: no limit)."`
 	MaxEventsPerKey int           `placeholder:"N" help:"Events that one step of a pattern remembers for one key."`
@@ -85,12 +85,12 @@ func (f *Flags) check() error {
 }
 
 func (f *Flags) layout() bus.Layout {
-	return bus.Layout{Buckets: f.Buckets, Key: engine.PartitionKey(f.PartitionBy), Replicas: f.Replicas, LogBytes: int64(f.LogMaxBytes)}
+	return bus.Layout{Buckets: f.Buckets, Key: core.PartitionKey(f.PartitionBy), Replicas: f.Replicas, LogBytes: int64(f.LogMaxBytes)}
 }
 
 // config is what the engines should run, in a log of that shape.
-func (f *Flags) config(set *patterns.Set, layout bus.Layout, partitions int) engine.Config {
-	c := engine.NewConfig(set)
+func (f *Flags) config(set *patterns.Set, layout bus.Layout, partitions int) core.Config {
+	c := core.NewConfig(set)
 	c.Observe, c.ApprovalTimeout = f.Observe, f.ApprovalTimeout
 	c.Buckets, c.PartitionKey, c.Partitions = layout.Buckets, layout.Key, partitions
 	override(&c.CommandTTL, f.CommandTTL)

@@ -12,11 +12,11 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/cepd/cepd/internal/archive/archiver"
 	"github.com/cepd/cepd/internal/daemon/api"
-	"github.com/cepd/cepd/internal/daemon/archiver"
-	"github.com/cepd/cepd/internal/daemon/lease"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/log/lease"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/schemas"
 )
 

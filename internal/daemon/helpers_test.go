@@ -13,11 +13,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/daemon/export"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/replay"
+	"github.com/cepd/cepd/internal/archive/export"
+	"github.com/cepd/cepd/internal/author/replay"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -183,7 +183,7 @@ func replayed(t testing.TB, d *daemontest.Daemon, stretch export.Range) (matches
 	var exported bytes.Buffer
 	_, err := export.Log(context.Background(), &exported, d.Store, stretch)
 	must(t, err)
-	run := replay.Replay{Patterns: d.Patterns(), Recorded: true, Warn: func(string) {}, Each: func(_ replay.Entry, effects *engine.Effects) error {
+	run := replay.Replay{Patterns: d.Patterns(), Recorded: true, Warn: func(string) {}, Each: func(_ replay.Entry, effects *core.Effects) error {
 		for _, out := range effects.Outcomes {
 			if out.Type == schemas.TypeMatch {
 				matches = append(matches, out)

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/creds"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/cepd/cepd/client"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 )
 
 // operatorMode runs a NATS server that admits only signed users, and returns its URL and one user's .creds file.

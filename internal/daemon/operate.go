@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/daemon/lane"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/sink"
 )
 
@@ -20,10 +20,10 @@ func (d *Daemon) Archive() *sink.Archive { return d.archive.Archive() }
 
 // Order appends an operator's Approve, Refuse, Terminate or Release to the log,
 // and returns its position. It does not wait for the record to be judged.
-func (d *Daemon) Order(ctx context.Context, control engine.Control) (uint64, error) {
-	answers := control.Type == engine.Approve || control.Type == engine.Refuse
+func (d *Daemon) Order(ctx context.Context, control core.Control) (uint64, error) {
+	answers := control.Type == core.Approve || control.Type == core.Refuse
 	switch {
-	case !answers && control.Type != engine.Terminate && control.Type != engine.Release:
+	case !answers && control.Type != core.Terminate && control.Type != core.Release:
 		return 0, fmt.Errorf("an operator cannot order %q", control.Type)
 	case control.Agent == "" || answers && (control.Session == "" || control.EventID == ""):
 		return 0, errors.New("an order names an agent, and an answer also the session and the event")
@@ -33,13 +33,13 @@ func (d *Daemon) Order(ctx context.Context, control engine.Control) (uint64, err
 
 // Sessions lists up to limit sessions of each partition, whichever daemons run
 // them: those of one agent, if it is named. It fails rather than leave a partition out.
-func (d *Daemon) Sessions(ctx context.Context, agent string, limit int) ([]engine.SessionInfo, error) {
-	return gather(ctx, d, lane.Query{Sessions: limit, Agent: agent}, func(a lane.Answer) []engine.SessionInfo { return a.Sessions })
+func (d *Daemon) Sessions(ctx context.Context, agent string, limit int) ([]core.SessionInfo, error) {
+	return gather(ctx, d, lane.Query{Sessions: limit, Agent: agent}, func(a lane.Answer) []core.SessionInfo { return a.Sessions })
 }
 
 // Approvals lists the asks that wait, like Sessions. Nothing in them is masked.
-func (d *Daemon) Approvals(ctx context.Context) ([]engine.Approval, error) {
-	return gather(ctx, d, lane.Query{Approvals: true}, func(a lane.Answer) []engine.Approval { return a.Approvals })
+func (d *Daemon) Approvals(ctx context.Context) ([]core.Approval, error) {
+	return gather(ctx, d, lane.Query{Approvals: true}, func(a lane.Answer) []core.Approval { return a.Approvals })
 }
 
 func gather[T any](ctx context.Context, d *Daemon, query lane.Query, pick func(lane.Answer) []T) ([]T, error) {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -27,7 +27,7 @@ type Change struct {
 func (d *Daemon) Reconfigure(ctx context.Context, change Change) (uint64, error) {
 	d.configs.recording.Lock()
 	defer d.configs.recording.Unlock()
-	return d.record(ctx, change, func(current *InForce) ([]patterns.Source, engine.Config) {
+	return d.record(ctx, change, func(current *InForce) ([]patterns.Source, core.Config) {
 		if current == nil {
 			return d.configs.accepted, d.ownSettings()
 		}
@@ -49,19 +49,19 @@ func (d *Daemon) configure(ctx context.Context) error {
 func (d *Daemon) recordFiles(ctx context.Context, files []patterns.Source, change Change) error {
 	d.configs.recording.Lock()
 	defer d.configs.recording.Unlock()
-	_, err := d.record(ctx, change, func(*InForce) ([]patterns.Source, engine.Config) { return files, d.ownSettings() })
+	_, err := d.record(ctx, change, func(*InForce) ([]patterns.Source, core.Config) { return files, d.ownSettings() })
 	if err == nil {
 		d.configs.accepted = files
 	}
 	return err
 }
 
-func (d *Daemon) ownSettings() engine.Config {
+func (d *Daemon) ownSettings() core.Config {
 	return d.Flags.config(d.configs.compiled.Load(), d.Store.Layout, d.Store.Partitions)
 }
 
 // A basis picks the files and the settings, given what is in force: nil if there is nothing that this cepd can read.
-type basis func(current *InForce) (files []patterns.Source, settings engine.Config)
+type basis func(current *InForce) (files []patterns.Source, settings core.Config)
 
 // record appends a configuration unless it is in force.
 func (d *Daemon) record(ctx context.Context, change Change, pick basis) (position uint64, err error) {
@@ -117,7 +117,7 @@ func (d *Daemon) tryRecord(ctx context.Context, change Change, pick basis) (uint
 	if !inLog {
 		latest.Position = 0
 	}
-	control := engine.Control{Type: engine.Configure, Config: &config, Operator: change.Operator, Reason: change.Reason}
+	control := core.Control{Type: core.Configure, Config: &config, Operator: change.Operator, Reason: change.Reason}
 	return d.Store.Append(request, bus.ConfigControl, control.Encode(), jetstream.WithExpectLastSequencePerSubject(latest.Position))
 }
 
@@ -140,7 +140,7 @@ func (d *Daemon) compose(ctx context.Context, files []patterns.Source) (*pattern
 	return set, nil
 }
 
-func sameConfig(a, b engine.Config) bool {
+func sameConfig(a, b core.Config) bool {
 	a.WarmFrom, b.WarmFrom = 0, 0
-	return bytes.Equal(engine.Control{Config: &a}.Encode(), engine.Control{Config: &b}.Encode())
+	return bytes.Equal(core.Control{Config: &a}.Encode(), core.Control{Config: &b}.Encode())
 }

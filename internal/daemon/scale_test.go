@@ -11,13 +11,13 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/archive/export"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/daemon"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/daemon/export"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/outputs"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/outputs"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
@@ -134,14 +134,14 @@ func TestAnOperatorReachesEveryPartitionFromAnyDaemon(t *testing.T) {
 	if len(approvals) != 4 || approvals[0].Event.Tool != "deploy" {
 		t.Fatalf("%d approvals wait", len(approvals))
 	}
-	order := func(control engine.Control) {
+	order := func(control core.Control) {
 		position, err := d.Order(t.Context(), control)
 		must(t, err)
 		must(t, d.AwaitJudged(t.Context(), control.Agent, control.Session, position))
 	}
 	cursor, err := outputs.Last(t.Context(), d.Store)
 	must(t, err)
-	order(engine.Control{Type: engine.Approve, Agent: "a", Session: "s", EventID: "1", Operator: "op"})
+	order(core.Control{Type: core.Approve, Agent: "a", Session: "s", EventID: "1", Operator: "op"})
 	found := false
 	must(t, outputs.Read(t.Context(), d.Store, outputs.ToSession(schemas.TypeVerdict, "a", "s"), cursor, cepdtest.Patience, func(_ uint64, o schemas.Outcome) bool {
 		found = o.Operator == "op" && o.Action == schemas.Allow
@@ -151,11 +151,11 @@ func TestAnOperatorReachesEveryPartitionFromAnyDaemon(t *testing.T) {
 		t.Error("the approval's verdict did not follow")
 	}
 
-	order(engine.Control{Type: engine.Terminate, Agent: "a"})
+	order(core.Control{Type: core.Terminate, Agent: "a"})
 	listed, err := d.Sessions(t.Context(), "", 10)
 	must(t, err)
 	for _, session := range sessions {
-		if !slices.ContainsFunc(listed, func(s engine.SessionInfo) bool { return s.Session == session && s.Quarantined }) {
+		if !slices.ContainsFunc(listed, func(s core.SessionInfo) bool { return s.Session == session && s.Quarantined }) {
 			t.Errorf("%s is not listed in quarantine: %+v", session, listed)
 		}
 		wantVerdict(t, d.URL(), call(session, "x"), schemas.Terminate)

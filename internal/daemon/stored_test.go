@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/localch/chtest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/chtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/daemon/archiver"
+	"github.com/cepd/cepd/internal/archive/archiver"
 	"github.com/cepd/cepd/internal/daemon/janitor"
 	"github.com/cepd/cepd/internal/daemon/lane"
-	"github.com/cepd/cepd/internal/daemon/lease"
-	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/lease"
+	"github.com/cepd/cepd/internal/log/store"
 )
 
 func laneTask(name string) string { return "lane." + name }

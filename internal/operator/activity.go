@@ -10,7 +10,7 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/cepd/cepd/internal/daemon/retry"
+	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"
 )

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 )
 
 // receiver is a webhook that fails a number of times first.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
 	"github.com/cepd/cepd/internal/operator"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/inspect/secret"
-	"github.com/cepd/cepd/internal/ledger"
-	"github.com/cepd/cepd/internal/outputs"
-	"github.com/cepd/cepd/internal/refusal"
-	"github.com/cepd/cepd/internal/view"
+	"github.com/cepd/cepd/internal/inspect/view"
+	"github.com/cepd/cepd/internal/log/outputs"
+	"github.com/cepd/cepd/internal/operator/ledger"
+	"github.com/cepd/cepd/internal/operator/refusal"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -35,7 +35,7 @@ type Approval struct {
 }
 
 // approvalOf cuts nothing: the approver must see all that will run.
-func approvalOf(waiting engine.Approval, reveal bool) Approval {
+func approvalOf(waiting core.Approval, reveal bool) Approval {
 	ask := waiting.Verdict
 	a := Approval{
 		ID: ask.ID, Agent: ask.Agent, Session: ask.Session, Asked: ask.Time, Expires: ask.Expires, Pattern: ask.Pattern,
@@ -50,7 +50,7 @@ func approvalOf(waiting engine.Approval, reveal bool) Approval {
 
 func (s *Server) listApprovals(r *request) (any, error) {
 	waiting, err := s.daemon.Approvals(r.ctx)
-	slices.SortFunc(waiting, func(a, b engine.Approval) int { return a.Verdict.Time.Compare(b.Verdict.Time) })
+	slices.SortFunc(waiting, func(a, b core.Approval) int { return a.Verdict.Time.Compare(b.Verdict.Time) })
 	var approvals []Approval
 	for _, one := range waiting {
 		approvals = append(approvals, approvalOf(one, false))
@@ -58,10 +58,10 @@ func (s *Server) listApprovals(r *request) (any, error) {
 	return object{"approvals": approvals}, err
 }
 
-func (s *Server) findApproval(r *request) (engine.Approval, error) {
+func (s *Server) findApproval(r *request) (core.Approval, error) {
 	id := r.PathValue("id")
 	waiting, err := s.daemon.Approvals(r.ctx)
-	waiting = slices.DeleteFunc(waiting, func(a engine.Approval) bool { return len(id) < shortestID || !strings.HasPrefix(a.Verdict.ID, id) })
+	waiting = slices.DeleteFunc(waiting, func(a core.Approval) bool { return len(id) < shortestID || !strings.HasPrefix(a.Verdict.ID, id) })
 	switch {
 	case err != nil:
 	case len(waiting) == 0:
@@ -71,7 +71,7 @@ func (s *Server) findApproval(r *request) (engine.Approval, error) {
 	default:
 		return waiting[0], nil
 	}
-	return engine.Approval{}, err
+	return core.Approval{}, err
 }
 
 func (s *Server) showApproval(r *request) (any, error) {
@@ -83,10 +83,10 @@ func (s *Server) showApproval(r *request) (any, error) {
 	return approvalOf(waiting, reveal), nil
 }
 
-func (s *Server) approve(r *request) (any, error) { return s.answer(r, engine.Approve) }
-func (s *Server) refuse(r *request) (any, error)  { return s.answer(r, engine.Refuse) }
+func (s *Server) approve(r *request) (any, error) { return s.answer(r, core.Approve) }
+func (s *Server) refuse(r *request) (any, error)  { return s.answer(r, core.Refuse) }
 
-func (s *Server) answer(r *request, answer engine.ControlType) (any, error) {
+func (s *Server) answer(r *request, answer core.ControlType) (any, error) {
 	var body reason
 	if err := r.decode(&body); err != nil {
 		return nil, err
@@ -101,12 +101,12 @@ func (s *Server) answer(r *request, answer engine.ControlType) (any, error) {
 	}
 	ask := waiting.Verdict
 	_, err = s.order(r, "approval:"+ask.ID, object{"pattern": ask.Pattern, "tool": waiting.Event.Tool, "event_id": ask.EventID, "position": ask.Position},
-		engine.Control{Type: answer, Agent: ask.Agent, Session: ask.Session, EventID: ask.EventID, Position: ask.Position, Reason: string(body.Why)})
+		core.Control{Type: answer, Agent: ask.Agent, Session: ask.Session, EventID: ask.EventID, Position: ask.Position, Reason: string(body.Why)})
 	if err != nil {
 		return nil, err
 	}
 	verdict, err := s.secondVerdict(r.ctx, ask, cursor)
-	if err == nil && (verdict.Operator != r.identity().Name || answer == engine.Refuse && !verdict.Action.AtLeast(schemas.Deny)) {
+	if err == nil && (verdict.Operator != r.identity().Name || answer == core.Refuse && !verdict.Action.AtLeast(schemas.Deny)) {
 		err = refusal.New(refusal.Conflict, "another answer came first, and the agent got %s: %s", verdict.Action, verdict.Reason)
 	}
 	return object{"verdict": verdict}, err
@@ -130,7 +130,7 @@ func (s *Server) secondVerdict(ctx context.Context, ask schemas.Outcome, cursor 
 }
 
 // order enters an operator's order in the ledger first, so that none is carried out unrecorded.
-func (s *Server) order(r *request, subject string, detail object, control engine.Control) (uint64, error) {
+func (s *Server) order(r *request, subject string, detail object, control core.Control) (uint64, error) {
 	// A client that hangs up must not leave an order entered and not given.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), requestTimeout)
 	defer cancel()

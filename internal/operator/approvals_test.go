@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/backtest"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/localch/chtest"
+	"github.com/cepd/cepd/internal/author/backtest"
 	"github.com/cepd/cepd/internal/operator"
-	"github.com/cepd/cepd/internal/timeline"
+	"github.com/cepd/cepd/internal/operator/timeline"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/chtest"
 	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"
 )

@@ -9,15 +9,15 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cepd/cepd/internal/backtest"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/event"
-	"github.com/cepd/cepd/internal/lines"
-	"github.com/cepd/cepd/internal/patterntest"
-	"github.com/cepd/cepd/internal/proposals"
-	"github.com/cepd/cepd/internal/refusal"
-	"github.com/cepd/cepd/internal/rule"
-	"github.com/cepd/cepd/internal/view"
+	"github.com/cepd/cepd/internal/author/backtest"
+	"github.com/cepd/cepd/internal/author/patterntest"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/inspect/view"
+	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/operator/refusal"
+	"github.com/cepd/cepd/internal/text/lines"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
@@ -71,7 +71,7 @@ func (s *Server) review(r *request, test bool) (any, error) {
 
 type triedEvent struct {
 	Number   int               `json:"number"`
-	Status   engine.Status     `json:"status"`
+	Status   core.Status       `json:"status"`
 	Cause    string            `json:"cause,omitempty"`
 	Action   schemas.Action    `json:"action"`
 	Event    *view.Event       `json:"event,omitempty"`
@@ -96,11 +96,11 @@ func (s *Server) try(r *request) (any, error) {
 		return nil, err
 	}
 	var steps []triedEvent
-	judge := engine.ForRules(rules, engine.Options{})
+	judge := core.ForRules(rules, core.Options{})
 	for i, record := range records {
 		effects := judge.Step(record)
 		step := triedEvent{Number: i + 1, Status: effects.Status, Cause: effects.Cause, Action: patterntest.Answer(effects).Action}
-		if step.Outcomes = append(step.Outcomes, effects.Outcomes...); effects.Event != nil && effects.Status != engine.Invalid {
+		if step.Outcomes = append(step.Outcomes, effects.Outcomes...); effects.Event != nil && effects.Status != core.Invalid {
 			step.Event = view.Of(effects.Event).Brief()
 		}
 		steps = append(steps, step)
@@ -109,7 +109,7 @@ func (s *Server) try(r *request) (any, error) {
 }
 
 // readEvents takes an array, or a string of JSON Lines.
-func readEvents(text []byte) (records []engine.Record, _ error) {
+func readEvents(text []byte) (records []core.Record, _ error) {
 	if bytes.HasPrefix(text, []byte(`"`)) {
 		text, _ = jsontext.AppendUnquote(nil, text) // it was parsed already
 	}
@@ -125,7 +125,7 @@ func readEvents(text []byte) (records []engine.Record, _ error) {
 		data := withDefaults(line.Data)
 		_ = e.Decode(data) // the engine says what is wrong with it
 		clock = cmp.Or(e.ClaimedTime, clock+int64(time.Second))
-		records = append(records, engine.Record{Position: uint64(len(records) + 1), Time: clock, Data: data})
+		records = append(records, core.Record{Position: uint64(len(records) + 1), Time: clock, Data: data})
 	}
 	if len(records) == 0 {
 		return nil, refusal.New(refusal.Invalid, `give some "events"`)

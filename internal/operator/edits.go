@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/daemon"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/edits"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/ledger"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/operator/edits"
+	"github.com/cepd/cepd/internal/operator/ledger"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -63,8 +63,8 @@ func (s *Server) configsSince(ctx context.Context, entered *daemon.InForce) (con
 	return append(configs, *latest), nil
 }
 
-func readConfig(record engine.Record, skipRollout bool) (daemon.InForce, bool) {
-	var control engine.Control
+func readConfig(record core.Record, skipRollout bool) (daemon.InForce, bool) {
+	var control core.Control
 	if json.Unmarshal(record.Data, &control) != nil || control.Config == nil || skipRollout && control.Operator != "" {
 		return daemon.InForce{}, false
 	}

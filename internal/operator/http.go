@@ -14,10 +14,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	legacy "github.com/go-json-experiment/json/v1"
 
-	"github.com/cepd/cepd/internal/audit"
-	"github.com/cepd/cepd/internal/creds"
-	"github.com/cepd/cepd/internal/proposals"
-	"github.com/cepd/cepd/internal/refusal"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/archive/audit"
+	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/operator/refusal"
 )
 
 const (

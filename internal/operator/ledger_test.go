@@ -6,9 +6,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/ledger"
+	"github.com/cepd/cepd/internal/operator/ledger"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 

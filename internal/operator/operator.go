@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/cepd/cepd/internal/alert"
 	"github.com/cepd/cepd/internal/daemon"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/ledger"
-	"github.com/cepd/cepd/internal/proposals"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/operator/alert"
+	"github.com/cepd/cepd/internal/operator/ledger"
+	"github.com/cepd/cepd/internal/operator/proposals"
 )
 
 // Flags are this part's options of `cepd serve`, for kong.

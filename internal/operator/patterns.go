@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/inspect/secret"
-	"github.com/cepd/cepd/internal/proposals"
+	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"

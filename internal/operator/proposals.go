@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/cepd/cepd/internal/creds"
-	"github.com/cepd/cepd/internal/proposals"
-	"github.com/cepd/cepd/internal/refusal"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/operator/refusal"
 )
 
 // Reviewing a draft compiles every pattern, so an agent gets this many at once, and then one each agentRefill.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cepd/cepd/internal/alert"
-	"github.com/cepd/cepd/internal/ledger"
-	"github.com/cepd/cepd/internal/proposals"
+	"github.com/cepd/cepd/internal/operator/alert"
+	"github.com/cepd/cepd/internal/operator/ledger"
+	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/proposals"
+	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/schemas"
 )
 

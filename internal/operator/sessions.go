@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/inspect/secret"
-	"github.com/cepd/cepd/internal/refusal"
+	"github.com/cepd/cepd/internal/operator/refusal"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -14,15 +14,15 @@ import (
 const maxSearched = 1 << 16
 
 // findSessions asks for ever more sessions until enough fit. All says that none was left out.
-func (s *Server) findSessions(ctx context.Context, agent string, quarantined bool, enough int) (_ []engine.SessionInfo, all bool, _ error) {
+func (s *Server) findSessions(ctx context.Context, agent string, quarantined bool, enough int) (_ []core.SessionInfo, all bool, _ error) {
 	for limit := min(enough, 1024); ; limit = min(8*limit, maxSearched) {
 		sessions, err := s.daemon.Sessions(ctx, agent, limit)
 		if quarantined { // they come first
-			sessions = slices.DeleteFunc(sessions, func(info engine.SessionInfo) bool { return !info.Quarantined })
+			sessions = slices.DeleteFunc(sessions, func(info core.SessionInfo) bool { return !info.Quarantined })
 		}
 		all = len(sessions) < limit
 		wholeAgents := map[string]bool{} // each partition lists them
-		sessions = slices.DeleteFunc(sessions, func(info engine.SessionInfo) bool {
+		sessions = slices.DeleteFunc(sessions, func(info core.SessionInfo) bool {
 			repeated := info.Session == "" && wholeAgents[info.Agent]
 			wholeAgents[info.Agent] = wholeAgents[info.Agent] || info.Session == ""
 			return repeated
@@ -39,7 +39,7 @@ func (s *Server) listSessions(r *request) (any, error) {
 		return nil, r.err
 	}
 	sessions, all, err := s.findSessions(r.ctx, r.query("agent"), quarantined, limit+1)
-	slices.SortStableFunc(sessions, func(a, b engine.SessionInfo) int {
+	slices.SortStableFunc(sessions, func(a, b core.SessionInfo) int {
 		if a.Quarantined == b.Quarantined {
 			return b.LastSeen.Compare(a.LastSeen)
 		} else if a.Quarantined {
@@ -53,10 +53,10 @@ func (s *Server) listSessions(r *request) (any, error) {
 	return object{"sessions": sessions[:min(limit, len(sessions))], "more": !all || len(sessions) > limit}, err
 }
 
-func (s *Server) terminate(r *request) (any, error) { return s.quarantine(r, engine.Terminate) }
-func (s *Server) release(r *request) (any, error)   { return s.quarantine(r, engine.Release) }
+func (s *Server) terminate(r *request) (any, error) { return s.quarantine(r, core.Terminate) }
+func (s *Server) release(r *request) (any, error)   { return s.quarantine(r, core.Release) }
 
-func (s *Server) quarantine(r *request, kind engine.ControlType) (any, error) {
+func (s *Server) quarantine(r *request, kind core.ControlType) (any, error) {
 	var body struct {
 		Agent      string `json:"agent"`
 		Session    string `json:"session"`
@@ -71,7 +71,7 @@ func (s *Server) quarantine(r *request, kind engine.ControlType) (any, error) {
 	case max(len(body.Agent), len(body.Session)) > schemas.MaxNameBytes:
 		return nil, refusal.New(refusal.Invalid, "an agent's or a session's name has at most %d bytes", schemas.MaxNameBytes)
 	}
-	if kind == engine.Release {
+	if kind == core.Release {
 		if err := s.checkQuarantined(r, body.Agent, body.Session); err != nil {
 			return nil, err
 		}
@@ -80,7 +80,7 @@ func (s *Server) quarantine(r *request, kind engine.ControlType) (any, error) {
 	if body.WholeAgent {
 		subject = "agent:" + body.Agent
 	}
-	position, err := s.order(r, subject, object{}, engine.Control{Type: kind, Agent: body.Agent, Session: body.Session, Reason: string(body.Why)})
+	position, err := s.order(r, subject, object{}, core.Control{Type: kind, Agent: body.Agent, Session: body.Session, Reason: string(body.Why)})
 	if err == nil {
 		err = s.daemon.AwaitJudged(r.ctx, body.Agent, body.Session, position)
 	}
@@ -90,7 +90,7 @@ func (s *Server) quarantine(r *request, kind engine.ControlType) (any, error) {
 func (s *Server) checkQuarantined(r *request, agent, session string) error {
 	held, all, err := s.findSessions(r.ctx, agent, true, maxSearched)
 	holds := func(session string) bool {
-		return slices.ContainsFunc(held, func(info engine.SessionInfo) bool { return info.Session == session })
+		return slices.ContainsFunc(held, func(info core.SessionInfo) bool { return info.Session == session })
 	}
 	switch {
 	case err != nil || !all:

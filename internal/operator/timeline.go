@@ -4,9 +4,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/archiver"
-	"github.com/cepd/cepd/internal/outputs"
-	"github.com/cepd/cepd/internal/timeline"
+	"github.com/cepd/cepd/internal/archive/archiver"
+	"github.com/cepd/cepd/internal/log/outputs"
+	"github.com/cepd/cepd/internal/operator/timeline"
 	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"
 )

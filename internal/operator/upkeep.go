@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cepd/cepd/internal/archive/archiver"
 	"github.com/cepd/cepd/internal/daemon"
-	"github.com/cepd/cepd/internal/daemon/archiver"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/ledger"
-	"github.com/cepd/cepd/internal/proposals"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/operator/ledger"
+	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/patterns"
 )
 

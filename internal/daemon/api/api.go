@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/creds"
-	"github.com/cepd/cepd/internal/event"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/schemas"
 )
 

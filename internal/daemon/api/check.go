@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cepd/cepd/internal/creds"
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/daemon/lane"
-	"github.com/cepd/cepd/internal/event"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/bus/dial"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/access/dial"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -162,7 +162,7 @@ func (a *agents) awaitVerdicts(t *testing.T) {
 	waiting := map[int]schemas.Event{}
 	for i := 0; len(waiting) < partitions; i++ {
 		session := fmt.Sprint(i)
-		partition := engine.Bucket(engine.BySession, buckets, "probe", session) % partitions
+		partition := core.Bucket(core.BySession, buckets, "probe", session) % partitions
 		waiting[partition] = schemas.Event{ID: fmt.Sprint(time.Now().UnixNano(), "-", i), Agent: "probe", Session: session, Kind: schemas.KindState, Check: true}
 	}
 	var sent time.Time

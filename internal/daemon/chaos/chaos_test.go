@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/archive/localch"
 	"github.com/cepd/cepd/internal/daemon"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/localch"
-	"github.com/cepd/cepd/internal/localch/chtest"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/chtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 )
 
 type world struct {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/replay"
+	"github.com/cepd/cepd/internal/author/replay"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	rules "github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 )
@@ -80,7 +80,7 @@ func (w *world) replay() (matches, commands []string) {
 	set, err := rules.Compile(rules.Source{Name: "chaos", Files: []rules.File{{Path: "patterns.yaml", Text: patterns}}})
 	must(w.t, err)
 	run := replay.Replay{Patterns: set, Warn: func(warning string) { w.t.Error(warning) }}
-	run.Each = func(_ replay.Entry, effects *engine.Effects) error {
+	run.Each = func(_ replay.Entry, effects *core.Effects) error {
 		for _, out := range effects.Outcomes {
 			switch out.Type {
 			case schemas.TypeMatch:

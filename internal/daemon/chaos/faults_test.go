@@ -3,7 +3,7 @@ package chaos
 import (
 	"syscall"
 
-	"github.com/cepd/cepd/internal/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
 )
 
 // A cause breaks something, and returns how to mend it.

@@ -10,13 +10,13 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/daemon/journal"
 	"github.com/cepd/cepd/internal/daemon/lane"
-	"github.com/cepd/cepd/internal/daemon/metrics"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/snapshot"
-	"github.com/cepd/cepd/internal/daemon/store"
+	"github.com/cepd/cepd/internal/health/metrics"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/journal"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/snapshot"
+	"github.com/cepd/cepd/internal/log/store"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/daemon/journal"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/journal"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // commit is all that a stretch of records led to.
 type commit struct {
 	outcomes []*nats.Msg
-	appends  []engine.Append
+	appends  []core.Append
 	notes    []byte
 	cursor   store.Cursor
 	written  chan struct{} // closed afterwards, if set
@@ -110,7 +110,7 @@ func publishAll(ctx context.Context, publisher jetstream.JetStream, messages []*
 }
 
 // nextAppend makes one record of the first appends.
-func (l *run) nextAppend(appends []engine.Append) (subject string, data []byte, count int) {
+func (l *run) nextAppend(appends []core.Append) (subject string, data []byte, count int) {
 	first := appends[0]
 	if !first.Wide {
 		return l.Store.SessionControl(first.Agent, first.Session), first.Data, 1
@@ -121,5 +121,5 @@ func (l *run) nextAppend(appends []engine.Append) (subject string, data []byte, 
 			break
 		}
 	}
-	return bus.WideControl, engine.JoinForwards(appends[:count]), count
+	return bus.WideControl, core.JoinForwards(appends[:count]), count
 }

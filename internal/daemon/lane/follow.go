@@ -7,11 +7,11 @@ import (
 	"sort"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/journal"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/snapshot"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/daemon/tail"
+	"github.com/cepd/cepd/internal/log/journal"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/snapshot"
+	"github.com/cepd/cepd/internal/log/store"
+	"github.com/cepd/cepd/internal/log/tail"
 )
 
 const (

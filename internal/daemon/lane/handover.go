@@ -3,7 +3,7 @@ package lane
 import (
 	"context"
 
-	"github.com/cepd/cepd/internal/daemon/retry"
+	"github.com/cepd/cepd/internal/log/retry"
 )
 
 // lastToJudge is where the lane may stop, so that a clean stop leaves nothing

@@ -11,12 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/lease"
-	"github.com/cepd/cepd/internal/daemon/metrics"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/daemon/tail"
-	"github.com/cepd/cepd/internal/daemon/trouble"
+	"github.com/cepd/cepd/internal/health/metrics"
+	"github.com/cepd/cepd/internal/health/trouble"
+	"github.com/cepd/cepd/internal/log/lease"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
+	"github.com/cepd/cepd/internal/log/tail"
 )
 
 const (

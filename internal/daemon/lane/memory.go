@@ -6,28 +6,28 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/snapshot"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/daemon/tail"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/snapshot"
+	"github.com/cepd/cepd/internal/log/store"
+	"github.com/cepd/cepd/internal/log/tail"
 )
 
 // Memory is an engine, and how far it has come in the log.
 type Memory struct {
-	engine *engine.Engine
+	engine *core.Engine
 	cursor store.Cursor
 	// Up to here, it is known that no record was purged before the engine had it.
 	verified uint64
-	history  func(from, to uint64) iter.Seq[engine.Record]
+	history  func(from, to uint64) iter.Seq[core.Record]
 	spoiled  bool // the engine was denied history, so nothing more may come of it
 
-	records [recordsAtOnce]engine.Record
+	records [recordsAtOnce]core.Record
 }
 
 // steps judges up to recordsAtOnce messages.
-func (m *Memory) steps(messages []tail.Message) iter.Seq2[*engine.Record, *engine.Effects] {
-	return func(yield func(*engine.Record, *engine.Effects) bool) {
+func (m *Memory) steps(messages []tail.Message) iter.Seq2[*core.Record, *core.Effects] {
+	return func(yield func(*core.Record, *core.Effects) bool) {
 		records := m.records[:len(messages)]
 		for i := range messages {
 			records[i] = store.Record(&messages[i])
@@ -43,7 +43,7 @@ func (m *Memory) steps(messages []tail.Message) iter.Seq2[*engine.Record, *engin
 }
 
 // configure applies a configuration whose own record the lane will not meet first.
-func (m *Memory) configure(config engine.Record, position uint64) (refusal string) {
+func (m *Memory) configure(config core.Record, position uint64) (refusal string) {
 	config.Position, config.Time = position, m.cursor.Time
 	return m.engine.Step(config).Cause
 }
@@ -57,7 +57,7 @@ func (r *Runner) slots(ctx context.Context) ([]snapshot.Slot, error) {
 // recall restores the newest snapshot that is sound, or else makes an empty engine.
 func (r *Runner) recall(ctx context.Context, slots []snapshot.Slot, unusable func(snapshot.Slot, error) error) (*Memory, error) {
 	m := &Memory{cursor: store.Cursor{Log: r.Store.LogID()}}
-	options := engine.Options{Wide: r.Name == store.WideLane, Partition: r.Partition, History: func(from, to uint64) iter.Seq[engine.Record] {
+	options := core.Options{Wide: r.Name == store.WideLane, Partition: r.Partition, History: func(from, to uint64) iter.Seq[core.Record] {
 		return m.history(from, to)
 	}}
 	for _, slot := range slots {
@@ -76,11 +76,11 @@ func (r *Runner) recall(ctx context.Context, slots []snapshot.Slot, unusable fun
 			return nil, err
 		}
 	}
-	m.engine = engine.New(options)
+	m.engine = core.New(options)
 	return m, nil
 }
 
-func (r *Runner) load(ctx context.Context, slot snapshot.Slot, options engine.Options) (*engine.Engine, error) {
+func (r *Runner) load(ctx context.Context, slot snapshot.Slot, options core.Options) (*core.Engine, error) {
 	request, cancel := context.WithTimeout(ctx, retry.Request)
 	defer cancel()
 	if _, err := r.Store.Bounds(request, slot.Cursor.Log, 0); err != nil {
@@ -93,7 +93,7 @@ func (r *Runner) load(ctx context.Context, slot snapshot.Slot, options engine.Op
 	if err != nil {
 		return nil, err
 	}
-	restored, err := engine.Restore(state, options)
+	restored, err := core.Restore(state, options)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", snapshot.ErrDamaged, err)
 	}
@@ -101,9 +101,9 @@ func (r *Runner) load(ctx context.Context, slot snapshot.Slot, options engine.Op
 }
 
 // readHistory gives an engine the lane's earlier records, to warm new patterns.
-func (r *Runner) readHistory(ctx context.Context, m *Memory, report, fail func(error)) func(from, to uint64) iter.Seq[engine.Record] {
-	return func(from, to uint64) iter.Seq[engine.Record] {
-		return func(yield func(engine.Record) bool) {
+func (r *Runner) readHistory(ctx context.Context, m *Memory, report, fail func(error)) func(from, to uint64) iter.Seq[core.Record] {
+	return func(from, to uint64) iter.Seq[core.Record] {
+		return func(yield func(core.Record) bool) {
 			for record, err := range r.Store.Read(ctx, r.Lane, from, min(to, m.cursor.Through), report) {
 				if err != nil {
 					m.spoiled = true

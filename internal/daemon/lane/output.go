@@ -7,12 +7,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/daemon/journal"
-	"github.com/cepd/cepd/internal/daemon/metrics"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/outcome"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/health/metrics"
+	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/journal"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -91,13 +91,13 @@ func (o *output) handOver(cursor store.Cursor) {
 
 func (o *output) flushCounts(m *metrics.Metrics) {
 	if o.accepted > 0 {
-		m.Events.WithLabelValues(string(engine.Accepted)).Add(float64(o.accepted))
+		m.Events.WithLabelValues(string(core.Accepted)).Add(float64(o.accepted))
 		o.accepted = 0
 	}
 }
 
 // emit sends a check's verdict, and keeps the rest of a record's effects for the next commit.
-func (l *run) emit(record engine.Record, effects *engine.Effects) {
+func (l *run) emit(record core.Record, effects *core.Effects) {
 	o := &l.output
 	o.encoded = o.encoded[:0]
 	answer := answerIn(record, effects)
@@ -122,7 +122,7 @@ func (l *run) emit(record engine.Record, effects *engine.Effects) {
 		l.Metrics.Limits.WithLabelValues(limit).Inc()
 	}
 	switch {
-	case effects.Status == engine.Accepted:
+	case effects.Status == core.Accepted:
 		o.accepted++
 	case effects.Status != "":
 		l.Metrics.Events.WithLabelValues(string(effects.Status)).Inc()
@@ -132,7 +132,7 @@ func (l *run) emit(record engine.Record, effects *engine.Effects) {
 }
 
 // answerIn finds the verdict on the record itself, or returns -1. Verdicts before it are those of asks that timed out.
-func answerIn(record engine.Record, effects *engine.Effects) int {
+func answerIn(record core.Record, effects *core.Effects) int {
 	if record.Control || effects.Verdict == "" || effects.Event == nil {
 		return -1
 	}
@@ -146,7 +146,7 @@ func answerIn(record engine.Record, effects *engine.Effects) int {
 
 // answer publishes a verdict without storing it first. That needs no fence, as
 // every owner comes to the same verdict, and an agent that misses it asks again.
-func (l *run) answer(record engine.Record, verdict *schemas.Outcome, data []byte) {
+func (l *run) answer(record core.Record, verdict *schemas.Outcome, data []byte) {
 	if verdict.Agent == "" || verdict.Session == "" {
 		return
 	}

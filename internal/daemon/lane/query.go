@@ -9,7 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
 )
 
 // Query asks a lane's owner, whichever daemon that is, about its engine.
@@ -22,9 +22,9 @@ type Query struct {
 
 // Answer is a lane's state at a position.
 type Answer struct {
-	Position  uint64               `json:"position"`
-	Sessions  []engine.SessionInfo `json:"sessions,omitempty"`
-	Approvals []engine.Approval    `json:"approvals,omitempty"`
+	Position  uint64             `json:"position"`
+	Sessions  []core.SessionInfo `json:"sessions,omitempty"`
+	Approvals []core.Approval    `json:"approvals,omitempty"`
 }
 
 func querySubject(lane string) string { return "cepd.query." + lane }

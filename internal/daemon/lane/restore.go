@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/journal"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/snapshot"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
-	"github.com/cepd/cepd/internal/outcome"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/log/journal"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/snapshot"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -49,7 +49,7 @@ func (l *run) restore(ctx context.Context, followed *Memory) (*journal.Writer, e
 
 	start := max(state.FirstSeq, 1) - 1
 	missing := start > l.cursor.Through
-	var config engine.Record
+	var config core.Record
 	if missing || l.cursor.Through == 0 {
 		if config, err = l.Store.ConfigAt(request, start); err != nil {
 			return nil, err
@@ -105,14 +105,14 @@ func (l *run) remember(ctx context.Context, followed *Memory) error {
 	return err
 }
 
-func (l *run) configureLoudly(config engine.Record, position uint64) {
+func (l *run) configureLoudly(config core.Record, position uint64) {
 	if refusal := l.configure(config, position); refusal != "" {
 		l.Log.Error("the engine refused the configuration", "lane", l.Name, "cause", refusal)
 	}
 }
 
 // bridge goes on behind records that have gone from the log unjudged.
-func (l *run) bridge(through uint64, config engine.Record) {
+func (l *run) bridge(through uint64, config core.Record) {
 	description := fmt.Sprintf("lane %s cannot read positions %d to %d, which have gone from the log", l.Name, l.cursor.Through+1, through)
 	// A purge by hand may have left only an older configuration than the engine has, or none.
 	if config.Position > l.cursor.Through {
@@ -136,5 +136,5 @@ func (l *run) reportGap(description string) {
 	}
 	data := outcome.Encode(&match, l.output.maxBytes)
 	l.output.keep(&match, data)
-	l.output.notes.Add(l.cursor.Through, &engine.Effects{Clock: now.UnixNano()}, [][]byte{data})
+	l.output.notes.Add(l.cursor.Through, &core.Effects{Clock: now.UnixNano()}, [][]byte{data})
 }

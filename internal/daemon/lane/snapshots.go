@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/snapshot"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/snapshot"
+	"github.com/cepd/cepd/internal/log/store"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 type snapshots struct {
-	taking *engine.Snapshotter
+	taking *core.Snapshotter
 	cursor store.Cursor // of the one being taken
 	saving bool
 	began  time.Time

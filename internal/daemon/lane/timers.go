@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 )
 
 const (
@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	tickRecord    = engine.Control{Type: engine.Tick}.Encode()
-	barrierRecord = engine.Control{Type: engine.Barrier}.Encode()
+	tickRecord    = core.Control{Type: core.Tick}.Encode()
+	barrierRecord = core.Control{Type: core.Barrier}.Encode()
 )
 
 // timers make the log's clock pass the engine's deadlines when no event does.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cepd/cepd/internal/daemon/lease"
-	"github.com/cepd/cepd/internal/daemon/retry"
-	"github.com/cepd/cepd/internal/daemon/store"
-	"github.com/cepd/cepd/internal/engine"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/log/lease"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
 )
 
 const watchEvery = time.Second
@@ -64,7 +64,7 @@ func (l *run) compare(ctx context.Context, id string, compared, through uint64) 
 }
 
 // notePurge deals with a log that has gone up to a position which the lane had lately not reached.
-func (l *run) notePurge(through uint64, config engine.Record) {
+func (l *run) notePurge(through uint64, config core.Record) {
 	switch {
 	case l.cursor.Through < through:
 		l.bridge(through, config)

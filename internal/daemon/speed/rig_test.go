@@ -17,10 +17,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/cepd/cepd/internal/bus"
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/loadgen"
+	"github.com/cepd/cepd/internal/agent/loadgen"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/localch/chtest"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/chtest"
 	"github.com/cepd/cepd/schemas"
 )
 

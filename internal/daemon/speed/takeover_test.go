@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cepd/cepd/internal/cepdtest"
-	"github.com/cepd/cepd/internal/daemon/daemontest"
-	"github.com/cepd/cepd/internal/loadgen"
+	"github.com/cepd/cepd/internal/agent/loadgen"
+	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 

@@ -10,10 +10,10 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/cepd/cepd/internal/prompt/fetch"
-	"github.com/cepd/cepd/internal/proposals"
-	"github.com/cepd/cepd/internal/refusal"
-	"github.com/cepd/cepd/internal/table"
+	"github.com/cepd/cepd/internal/access/fetch"
+	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/operator/refusal"
+	"github.com/cepd/cepd/internal/text/table"
 )
 
 // Flags say where the daemon is, and who asks. Embed them in a kong command.

@@ -1,0 +1,222 @@
+// Package creds issues, keeps and checks the tokens of agents, operators and daemons.
+package creds
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/cepd/cepd/internal/access/dial"
+	"github.com/cepd/cepd/internal/access/private"
+	"github.com/cepd/cepd/schemas"
+)
+
+// FileName is the credentials file's name in the data folder.
+const FileName = "credentials.json"
+
+const fileVersion = 1
+
+// Kind says what a credential is for.
+type Kind string
+
+// The kinds of identity. No credential is Anonymous.
+const (
+	Anonymous Kind = "anonymous" // a loopback client without a token: any agent, and no more
+	Agent     Kind = "agent"
+	Operator  Kind = "operator"
+	Daemon    Kind = "daemon" // has the streams, on NATS only
+)
+
+// Identity is who a client is. The zero Identity may do nothing.
+type Identity struct {
+	Kind Kind   `json:"kind"`
+	Name string `json:"name"`
+}
+
+// MayActAs reports whether the client may send that agent's events.
+func (i Identity) MayActAs(agent string) bool {
+	return i.Kind == Anonymous || i.Kind == Agent && i.Name == agent
+}
+
+// Credential is what is kept of a token: never the token itself.
+type Credential struct {
+	ID string `json:"id"` // the token's text before its dot
+	Identity
+	Created time.Time `json:"created"`
+	SHA256  string    `json:"sha256"`
+	Bcrypt  string    `json:"bcrypt"` // the only hash that a NATS server's configuration takes
+}
+
+type file struct {
+	Version     int          `json:"version"`
+	Credentials []Credential `json:"credentials"`
+}
+
+// ErrUnknownToken says that a token was never issued, or has been revoked.
+var ErrUnknownToken = errors.New("unknown or revoked token")
+
+// Store is a credentials file. It sees other processes' changes at once, and is
+// safe for concurrent use.
+type Store struct {
+	path string
+
+	mu     sync.Mutex
+	loaded fs.FileInfo // of the file that byID was read from
+	byID   map[string]Credential
+}
+
+// Open returns the store at path, which need not exist yet.
+func Open(path string) *Store { return &Store{path: path} }
+
+// Path returns where the file is.
+func (s *Store) Path() string { return s.path }
+
+// List returns the credentials, oldest first.
+func (s *Store) List() ([]Credential, error) {
+	data, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var f file
+	if err := json.Unmarshal(data, &f); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", s.path, err)
+	}
+	if f.Version != fileVersion {
+		return nil, fmt.Errorf("%s has format version %d, and this cepd reads version %d", s.path, f.Version, fileVersion)
+	}
+	return f.Credentials, nil
+}
+
+// Issue adds a credential and returns its token, which cannot be had again.
+func (s *Store) Issue(who Identity) (token string, err error) {
+	if who.Kind != Agent && who.Kind != Operator && who.Kind != Daemon {
+		return "", fmt.Errorf("no credential can be of kind %q", who.Kind)
+	}
+	if who.Name == "" || len(who.Name) > schemas.MaxNameBytes || !utf8.ValidString(who.Name) {
+		return "", fmt.Errorf("a name must be 1 to %d bytes of UTF-8", schemas.MaxNameBytes)
+	}
+	id, token := NewToken()
+	// The secret is 130 random bits, so a slow hash would add nothing.
+	hash, err := bcrypt.GenerateFromPassword([]byte(token), bcrypt.MinCost)
+	if err != nil {
+		return "", err
+	}
+	return token, s.update(func(all []Credential) ([]Credential, error) {
+		created := time.Now().UTC().Truncate(time.Second)
+		return append(all, Credential{ID: id, Identity: who, Created: created, SHA256: digest(token), Bcrypt: string(hash)}), nil
+	})
+}
+
+// NewToken returns a random token and its id.
+func NewToken() (id, token string) {
+	id = dial.TokenPrefix + strings.ToLower(rand.Text()[:10])
+	return id, id + "." + rand.Text()
+}
+
+// Revoke removes the credential with that id or token, or else all of that name.
+func (s *Store) Revoke(which string) (revoked []Credential, err error) {
+	err = s.update(func(all []Credential) ([]Credential, error) {
+		id, _, _ := strings.Cut(which, ".")
+		match := func(c Credential) bool { return c.ID == id }
+		if !slices.ContainsFunc(all, match) {
+			match = func(c Credential) bool { return c.Name == which }
+		}
+		revoked = slices.DeleteFunc(slices.Clone(all), func(c Credential) bool { return !match(c) })
+		switch {
+		case len(revoked) == 0:
+			return nil, fmt.Errorf("%s has no credential with that id or name", s.path)
+		case slices.ContainsFunc(revoked, func(c Credential) bool { return c.Kind != revoked[0].Kind }):
+			return nil, fmt.Errorf("%q has credentials of several kinds: revoke them by id", which)
+		}
+		return slices.DeleteFunc(all, match), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return revoked, nil
+}
+
+func (s *Store) update(change func([]Credential) ([]Credential, error)) error {
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(s.path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+
+	all, err := s.List()
+	if err != nil {
+		return err
+	}
+	if all, err = change(all); err != nil {
+		return err
+	}
+	data, err := json.MarshalIndent(file{Version: fileVersion, Credentials: all}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return private.WriteFile(s.path, append(data, '\n'))
+}
+
+// Verify returns the token's credential, ErrUnknownToken, or why the file cannot be read.
+func (s *Store) Verify(token string) (Credential, error) {
+	byID, err := s.current()
+	if err != nil {
+		return Credential{}, err
+	}
+	id, _, _ := strings.Cut(token, ".")
+	credential := byID[id]
+	if subtle.ConstantTimeCompare([]byte(credential.SHA256), []byte(digest(token))) != 1 {
+		return Credential{}, ErrUnknownToken
+	}
+	return credential, nil
+}
+
+func (s *Store) current() (map[string]Credential, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	info, err := os.Stat(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if os.SameFile(info, s.loaded) && info.ModTime().Equal(s.loaded.ModTime()) && info.Size() == s.loaded.Size() {
+		return s.byID, nil
+	}
+	all, err := s.List()
+	if err != nil {
+		return nil, err
+	}
+	s.loaded, s.byID = info, make(map[string]Credential, len(all))
+	for _, c := range all {
+		s.byID[c.ID] = c
+	}
+	return s.byID, nil
+}
+
+func digest(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,237 @@
+// Package mcpproxy stands between an MCP client and a server on standard input and
+// output. It checks tool calls and their results, and passes all else through.
+package mcpproxy
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/cepd/cepd/client"
+	"github.com/cepd/cepd/internal/text/table"
+)
+
+const (
+	// shutdownWait is how long a server gets after its input closes, and again after SIGTERM.
+	shutdownWait = 5 * time.Second
+	// orderWait is how long a call waits for the one before, which may be waiting for a person.
+	orderWait = 100 * time.Millisecond
+)
+
+// Config says which session a proxy speaks in, and how patterns see the server's tools.
+type Config struct {
+	Client         *client.Client
+	Session        string
+	SessionOptions client.SessionOptions
+	Prefix         string   // goes before each tool's name
+	Labels         []string // go on each call
+	Logger         *slog.Logger
+}
+
+type proxy struct {
+	Config
+	guard              *guard
+	toClient, toServer writer
+	calls, results     sync.WaitGroup
+	lastCall           chan struct{} // closed once the latest call is forwarded or refused
+
+	mu      sync.Mutex
+	pending map[jsonrpc.ID]*request
+	hints   map[string][]string // the labels that each tool's annotations have ever given
+	tasks   map[string]*call
+}
+
+// request is one that the client has sent, and the server has not answered.
+type request struct {
+	method    string
+	call      *call // whose result the response holds, if any
+	forwarded bool
+	answered  bool // by the proxy, as the session was terminated
+	cancel    context.CancelFunc
+	release   func() bool
+}
+
+// Run starts the server and serves the client until either has finished. If the
+// server failed, the error is an *exec.ExitError.
+func Run(ctx context.Context, c Config, server *exec.Cmd, stdin io.Reader, stdout io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p := &proxy{Config: c, pending: map[jsonrpc.ID]*request{}, hints: map[string][]string{}, tasks: map[string]*call{}}
+	var err error
+	if p.guard, err = newGuard(ctx, c); err != nil {
+		return err
+	}
+	serverInput, err := server.StdinPipe()
+	if err != nil {
+		return err
+	}
+	// Unlike StdoutPipe, this lets Wait return once a server has gone and left a child that holds its output.
+	serverOutput, feed := io.Pipe()
+	server.Stdout, server.WaitDelay = feed, shutdownWait
+	if err := server.Start(); err != nil {
+		return fmt.Errorf("start the MCP server: %w", err)
+	}
+	p.toClient.to, p.toServer.to = stdout, serverInput
+	exited := make(chan error, 1)
+	go func() {
+		exited <- server.Wait()
+		feed.Close()
+	}()
+
+	clientDone := make(chan error, 1)
+	go func() {
+		err := readMessages(stdin, func(m jsonrpc.Message) { p.fromClient(ctx, m) }, p.rejectClientLine)
+		p.calls.Wait()
+		clientDone <- err
+		cancel()
+	}()
+	context.AfterFunc(ctx, func() {
+		serverInput.Close()
+		// Signals to a process that has been waited for are refused by package os.
+		time.AfterFunc(shutdownWait, func() { _ = server.Process.Signal(syscall.SIGTERM) })
+		time.AfterFunc(2*shutdownWait, func() { _ = server.Process.Kill() })
+	})
+
+	err = readMessages(serverOutput, func(m jsonrpc.Message) { p.fromServer(context.WithoutCancel(ctx), m) }, func(line []byte, _ error) {
+		p.Logger.Warn("the server wrote a line that is no MCP message", "line", table.Clip(string(line), 500))
+	})
+	serverOutput.Close()
+	cancel()
+	p.results.Wait()
+	p.failPending()
+	select {
+	case clientErr := <-clientDone:
+		err = errors.Join(err, clientErr)
+	default:
+	}
+	if exit := <-exited; err == nil && !errors.Is(exit, exec.ErrWaitDelay) {
+		return exit
+	}
+	return err
+}
+
+func (p *proxy) rejectClientLine(_ []byte, cause error) {
+	problem, _ := json.Marshal(jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: cause.Error()})
+	p.toClient.line(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":%s}`, problem))
+}
+
+func (p *proxy) fromClient(ctx context.Context, message jsonrpc.Message) {
+	m, isRequest := message.(*jsonrpc.Request)
+	switch {
+	case !isRequest:
+		p.toServer.send(message)
+	case m.Method == "tools/call" && !m.IsCall():
+		p.Logger.Warn("a tools/call without an id was dropped")
+	case m.IsCall():
+		p.admit(ctx, m)
+	case m.Method != "notifications/cancelled" || !p.cancelCheck(m.Params):
+		p.toServer.send(message)
+	}
+}
+
+func (p *proxy) admit(ctx context.Context, m *jsonrpc.Request) {
+	r := &request{method: m.Method, forwarded: m.Method != "tools/call"}
+	p.mu.Lock()
+	_, inUse := p.pending[m.ID]
+	if !inUse {
+		p.pending[m.ID] = r
+		if m.Method == "tasks/result" || m.Method == "tasks/get" {
+			r.call = p.tasks[taskID(m.Params)]
+		}
+		if !r.forwarded {
+			ctx, r.cancel = context.WithCancel(ctx)
+		}
+	}
+	p.mu.Unlock()
+	switch {
+	case inUse:
+		p.fail(m.ID, jsonrpc.CodeInvalidRequest, "another request with this id is still open")
+	case r.forwarded:
+		p.toServer.send(m)
+	default:
+		previous, done := p.lastCall, make(chan struct{})
+		p.lastCall = done
+		p.calls.Go(func() {
+			defer close(done)
+			defer r.cancel()
+			if previous != nil {
+				select {
+				case <-previous:
+				case <-time.After(orderWait):
+				}
+			}
+			p.checkCall(ctx, m, r)
+		})
+	}
+}
+
+// cancelCheck gives up a call that the server has not heard of, and reports whether there was one.
+func (p *proxy) cancelCheck(params json.RawMessage) bool {
+	var cancelled struct {
+		RequestID any `json:"requestId"`
+	}
+	if json.Unmarshal(params, &cancelled) != nil {
+		return false
+	}
+	id, err := jsonrpc.MakeID(cancelled.RequestID)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r := p.pending[id]
+	if err != nil || r == nil || r.forwarded {
+		return false
+	}
+	r.cancel()
+	return true
+}
+
+func (p *proxy) fromServer(ctx context.Context, message jsonrpc.Message) {
+	m, isResponse := message.(*jsonrpc.Response)
+	if !isResponse {
+		p.toClient.send(message)
+		return
+	}
+	p.mu.Lock()
+	r := p.pending[m.ID]
+	if r != nil && r.forwarded {
+		delete(p.pending, m.ID)
+	} else {
+		r = nil
+	}
+	p.mu.Unlock()
+	switch {
+	case r == nil:
+		// A lenient client might take it for a tool's result, which nobody has checked.
+		p.Logger.Warn("a response to no open request was dropped", "id", m.ID.Raw())
+	case r.call != nil:
+		p.results.Go(func() { p.checkResponse(ctx, m, r) })
+	default:
+		if r.method == "tools/list" {
+			p.learnHints(m.Result)
+		}
+		p.toClient.send(m)
+	}
+}
+
+func (p *proxy) failPending() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for id, r := range p.pending {
+		if !r.answered {
+			r.answered = true
+			p.fail(id, jsonrpc.CodeInternalError, "the MCP server has exited")
+		}
+	}
+}
+
+func (p *proxy) fail(id jsonrpc.ID, code int64, message string) {
+	p.toClient.send(&jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: code, Message: message}})
+}

@@ -1,0 +1,141 @@
+package archiver
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/log/journal"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
+	"github.com/cepd/cepd/internal/log/tail"
+	"github.com/cepd/cepd/sink"
+)
+
+// recordTimeout is how long a judged record may take to arrive before the log's bounds are read again.
+const recordTimeout = 10 * time.Second
+
+// joiner finds the record that each note is about.
+type joiner struct {
+	*Archiver
+	log string
+
+	reader  *tail.Reader
+	first   uint64 // the log's, when the reader was opened
+	asked   uint64
+	batch   []tail.Message
+	waiting []tail.Message
+	event   event.Event
+}
+
+func (j *joiner) close() {
+	if j.reader != nil {
+		j.reader.Close()
+		j.reader, j.waiting = nil, nil
+	}
+	j.report(", joining")(nil)
+}
+
+// add makes rows of an entry.
+func (j *joiner) add(ctx context.Context, entry *journal.Entry, l *load) error {
+	if j.Store.LogID() != j.log {
+		return store.ErrOtherLog
+	}
+	current, missing := entry.Cursor.Log == j.log, 0
+	if current && entry.After > l.progress.Through {
+		j.Log.Error("the archive has a gap: the journal was trimmed before it was archived", "lane", j.Lane.Name, "from", l.progress.Through+1, "through", entry.After)
+	}
+	for note, err := range entry.Notes() {
+		if err != nil {
+			j.Log.Error("the archive has a gap: a journal entry is damaged", "lane", j.Lane.Name, "from", entry.After+1, "through", entry.Cursor.Through)
+			break
+		}
+		j.addOutcomes(entry.Cursor.Log, note, l)
+		if note.Status == "" {
+			continue
+		}
+		var record *tail.Message
+		if current {
+			if record, err = j.record(ctx, note.Position); err != nil {
+				return err
+			}
+		}
+		if record == nil {
+			missing++
+			continue
+		}
+		note.Judged(&j.event, record.Data)
+		row := eventRow(j.log, note, &j.event, record, j.Mask)
+		l.rows.Events = append(l.rows.Events, row)
+		l.bytes += len(row.Raw) + len(row.Args) + len(row.Text)
+	}
+	if missing > 0 {
+		j.Board.Report("archive", fmt.Errorf("events of lane %s up to position %d left the log before they were archived", j.Lane.Name, entry.Cursor.Through))
+	}
+	if l.progress.Journal = entry.Sequence; current {
+		l.progress.Through = entry.Cursor.Through
+	}
+	return nil
+}
+
+func (j *joiner) addOutcomes(log string, note *journal.Note, l *load) {
+	for _, text := range note.Outcomes {
+		out, err := outcome.Decode([]byte(text))
+		if err != nil {
+			j.Log.Error("an outcome in the journal is damaged", "lane", j.Lane.Name, "position", note.Position, "error", err)
+			continue
+		}
+		if j.Mask {
+			out = outcome.Masked(out)
+		}
+		l.rows.Outcomes = append(l.rows.Outcomes, sink.Outcome{Log: log, Outcome: out})
+		l.bytes += len(text)
+	}
+	for _, q := range note.Quarantines {
+		l.rows.Quarantines = append(l.rows.Quarantines, quarantineRow(log, note, q))
+	}
+}
+
+func quarantineRow(log string, note *journal.Note, q core.Quarantine) sink.Quarantine {
+	return sink.Quarantine{Log: log, Position: note.Position, Time: time.Unix(0, note.Clock), Agent: q.Agent, Session: q.Session, Released: q.Released}
+}
+
+// record returns the log's message at a position, or nil if it has gone.
+func (j *joiner) record(ctx context.Context, position uint64) (*tail.Message, error) {
+	if j.reader == nil || position <= j.asked { // positions repeat after a power cut
+		j.close()
+		request, cancel := context.WithTimeout(ctx, retry.Request)
+		state, err := j.Store.Bounds(request, j.log, 0)
+		cancel()
+		if err != nil || position > state.LastSeq {
+			return nil, err
+		}
+		j.reader, j.first = j.Store.Tail(ctx, j.log, j.Lane, position-1, j.report(", joining")), state.FirstSeq
+	}
+	if j.asked = position; position < j.first {
+		return nil, nil
+	}
+	for {
+		for len(j.waiting) > 0 && j.waiting[0].Sequence < position {
+			j.waiting = j.waiting[1:]
+		}
+		if len(j.waiting) > 0 {
+			if j.waiting[0].Sequence > position {
+				return nil, nil
+			}
+			return &j.waiting[0], nil
+		}
+		select {
+		case <-j.reader.Ready():
+		case <-time.After(recordTimeout):
+			return nil, fmt.Errorf("position %d of the log does not arrive", position)
+		}
+		batch, err := j.reader.Take(j.batch)
+		if j.batch, j.waiting = batch.Messages, batch.Messages; err != nil {
+			return nil, err
+		}
+	}
+}

@@ -1,0 +1,242 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/schemas"
+	"github.com/cepd/cepd/window"
+)
+
+func (x *Explainer) examine(s *seenEvent, j *window.Judgement, finding window.Finding, concerned bool) {
+	p := x.pattern
+	if p.Mode == schemas.Disabled {
+		s.notef("the pattern is disabled")
+		return
+	}
+	if p.Scope != nil {
+		if why := x.whyNot(p.Scope.Clauses); why != "" {
+			s.notef("out of scope: %s", why)
+			return
+		}
+	}
+	at := slices.IndexFunc(j.Hits, func(hit rule.Hit) bool { return hit.Pattern == p && hit.Err == nil })
+	x.noteExpired(s)
+	switch {
+	case p.When != nil:
+		s.fits = []bool{x.test(s, "when", p.When)}
+	case p.Window != nil:
+		x.examineWindow(s, finding, concerned)
+	case p.Repeat != nil:
+		x.examineRepeat(s, finding, concerned && at < 0)
+	default:
+		x.examineSteps(s, finding, concerned && at < 0)
+	}
+	if at >= 0 {
+		x.examineUnless(s, j, j.Hits[at])
+	} else if slices.Contains(s.fits, true) && !concerned && p.By != rule.BySession {
+		s.notef("not seen: its key is empty, or cannot be evaluated")
+	}
+}
+
+// test notes whether a condition holds.
+func (x *Explainer) test(s *seenEvent, name string, c *expr.Condition) bool {
+	why := x.whyNotCondition(c, c.Clauses)
+	if why == "" {
+		s.notef("%s holds", name)
+	} else {
+		s.notef("%s: %s", name, why)
+	}
+	return why == ""
+}
+
+func (x *Explainer) examineUnless(s *seenEvent, j *window.Judgement, hit rule.Hit) {
+	x.frame.Event, x.frame.Steps, x.frame.Aggregates = j.View, hit.Steps, hit.Aggregates
+	for _, unless := range x.pattern.Unless {
+		if x.whyNot(unless.Clauses) == "" {
+			s.notef("exempt: unless %s holds", unless)
+		}
+	}
+}
+
+// noteExpired says which remembered events have left the window since the last event.
+func (x *Explainer) noteExpired(s *seenEvent) {
+	if !s.own {
+		return
+	}
+	x.seen = slices.DeleteFunc(x.seen, func(old seenEvent) bool {
+		expired := s.time-old.time > int64(x.pattern.Within)
+		if expired && (old.own || old.key == s.key) && slices.Contains(old.fits[:x.stored(len(old.fits))], true) {
+			s.notef("%s has expired: it was %s ago, and within is %s", old.name, span(s.time-old.time), x.pattern.Within)
+		}
+		return expired
+	})
+}
+
+// stored returns how many of an event's fits make the pattern remember it.
+func (x *Explainer) stored(fits int) int {
+	switch {
+	case x.pattern.When != nil:
+		return 0
+	case x.pattern.Sequence != nil:
+		return min(fits, x.pattern.Sequence.StoredSteps)
+	}
+	return fits
+}
+
+// earlier returns the remembered events with the same key, oldest first.
+func (x *Explainer) earlier(s *seenEvent) []seenEvent {
+	return slices.DeleteFunc(slices.Clone(x.seen), func(old seenEvent) bool { return old.key != s.key })
+}
+
+func (x *Explainer) examineWindow(s *seenEvent, finding window.Finding, concerned bool) {
+	w := x.pattern.Window
+	judged := x.test(s, "when", w.When)
+	if s.fits = []bool{judged}; w.Judge != nil {
+		judged = x.test(s, "judge", w.Judge)
+	}
+	if judged && concerned {
+		x.frame.Aggregates = finding.Aggregates
+		x.test(s, "having", w.Having)
+	}
+}
+
+func (x *Explainer) examineRepeat(s *seenEvent, finding window.Finding, missed bool) {
+	r := x.pattern.Repeat
+	if s.fits = []bool{x.test(s, "when", r.When)}; finding.Resets {
+		s.notef("the run is cleared, by reset or by progress")
+		x.seen = slices.DeleteFunc(x.seen, func(old seenEvent) bool { return old.key == s.key })
+	}
+	if !s.fits[0] || !missed {
+		return
+	}
+	var periods []string
+	for p := 1; p <= r.Period; p++ {
+		if finding.Resembles&(1<<(p-1)) != 0 {
+			periods = append(periods, fmt.Sprint(p))
+		}
+	}
+	switch {
+	case finding.RunLength == 0:
+		s.notef("it starts a run; %d alike are needed", r.Times)
+	case periods == nil:
+		s.notef("it resembles none of the last %d", min(r.Period, finding.RunLength))
+	default:
+		s.notef("it resembles the one %s before, but that has not yet come %d times running", strings.Join(periods, " and "), r.Times)
+	}
+}
+
+func (x *Explainer) stepName(i int) string {
+	step := x.pattern.Steps()[i]
+	switch {
+	case step.Not:
+		return fmt.Sprintf("step %d (not)", i+1)
+	case step.Name != "":
+		return fmt.Sprintf("step %d (%s)", i+1, step.Name)
+	}
+	return fmt.Sprintf("step %d", i+1)
+}
+
+func (x *Explainer) examineSteps(s *seenEvent, finding window.Finding, missed bool) {
+	for i, step := range x.pattern.Steps() {
+		why := x.whyNotCondition(step.When, step.Own)
+		if s.fits = append(s.fits, why == ""); why != "" {
+			s.notef("%s: %s", x.stepName(i), why)
+		} else if len(step.Joined) > 0 {
+			s.notef("fits %s, if it agrees with the other steps", x.stepName(i))
+		} else {
+			s.notef("fills %s", x.stepName(i))
+		}
+	}
+	if finding.EndsWaits > 0 {
+		s.notef("it came in time, and stops %d timers", finding.EndsWaits)
+	}
+	switch sequence := x.pattern.Sequence; {
+	case finding.StartsWait:
+		s.notef("a timer starts: it matches unless a forbidden event comes within %s of the first step", x.pattern.Within)
+	case !missed:
+	case sequence == nil && slices.Contains(s.fits, true):
+		x.examineAll(s)
+	case sequence != nil && s.fits[sequence.LastStep]:
+		s.notef("no match: %s", x.whyNoFilling(s))
+	}
+}
+
+func (x *Explainer) examineAll(s *seenEvent) {
+	events := append(x.earlier(s), *s)
+	for i := range s.fits {
+		if !slices.ContainsFunc(events, func(e seenEvent) bool { return e.fits[i] }) {
+			s.notef("no match: no event in the window fills %s", x.stepName(i))
+			return
+		}
+	}
+	s.notef("no match: each step needs an event of its own")
+}
+
+// whyNoFilling gives each slot its latest candidate, and says what is wrong with that filling.
+func (x *Explainer) whyNoFilling(s *seenEvent) string {
+	sequence, events := x.pattern.Sequence, append(x.earlier(s), *s)
+	chosen, views := make([]int, len(sequence.Slots)), make([]*expr.View, len(sequence.Slots))
+	x.frame.Steps = make([]*expr.View, len(sequence.Steps))
+	current, from := x.frame.Event, len(events)
+	for i, slot := range slices.Backward(sequence.Slots) {
+		why := "no earlier event in the window fills " + x.stepName(slot.Step)
+		if times := sequence.Steps[slot.Step].Times; times > 1 {
+			why = fmt.Sprintf("fewer than %d events in the window fill %s", times, x.stepName(slot.Step))
+		}
+		latestWhy := ""
+		for chosen[i] = from - 1; chosen[i] >= 0; chosen[i]-- {
+			if candidate := events[chosen[i]]; candidate.fits[slot.Step] {
+				if views[i] = current; i < len(views)-1 {
+					views[i] = x.frame.Unpack(candidate.packed)
+				}
+				problem := x.whyNotSlot(i, events, chosen, views)
+				if problem == "" {
+					break
+				}
+				latestWhy = cmp.Or(latestWhy, fmt.Sprintf("with %s as %s, %s", candidate.name, x.stepName(slot.Step), problem))
+			}
+		}
+		if from = chosen[i]; from < 0 {
+			return cmp.Or(latestWhy, why)
+		}
+	}
+	return "an event that would fill a step was passed over, after an error or at a limit"
+}
+
+func (x *Explainer) whyNotSlot(i int, events []seenEvent, chosen []int, views []*expr.View) string {
+	sequence := x.pattern.Sequence
+	slot := sequence.Slots[i]
+	if slot.Named {
+		x.frame.Steps[slot.Step] = views[i]
+	}
+	if i+1 < len(chosen) && sequence.Slots[i+1].Next {
+		for _, between := range events[chosen[i]+1 : chosen[i+1]] {
+			if between.real {
+				return fmt.Sprintf("%s lies between, and the following step is next", between.name)
+			}
+		}
+	}
+	for _, check := range slot.Checks {
+		x.frame.Event = views[check.Slot]
+		if why := x.whyNot(check.Clause); why != "" {
+			return why
+		}
+	}
+	for _, ban := range slot.Bans {
+		from := 0
+		if ban.Before > 0 {
+			from = chosen[ban.Before-1] + 1
+		}
+		for _, other := range events[from:chosen[ban.Before]] {
+			if x.frame.Event = x.frame.Unpack(other.packed); other.fits[ban.Step] && x.whyNot(sequence.Steps[ban.Step].Joined) == "" {
+				return fmt.Sprintf("%s is forbidden by %s", other.name, x.stepName(ban.Step))
+			}
+		}
+	}
+	return ""
+}

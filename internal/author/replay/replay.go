@@ -1,0 +1,134 @@
+// Package replay runs the engine over files, on the clock that their lines give.
+package replay
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/patterns"
+)
+
+// Replay is one run over some files.
+type Replay struct {
+	Patterns *patterns.Set
+	// Recorded lets an exported log switch to the patterns that it ran under.
+	Recorded bool
+	Sort     bool
+	Engine   core.Options
+	// Warn is told of input that is set aside or suspect.
+	Warn func(message string)
+	// Each is shown every record's effects, and may end the run with an error.
+	Each func(Entry, *core.Effects) error
+
+	engine   *core.Engine
+	history  []core.Record
+	position uint64
+	clock    int64
+
+	late, untimed, unread int
+	firstLate             string
+}
+
+// maxHistory bounds the exported records that are kept for warming new patterns.
+const maxHistory = 1 << 20
+
+// Run replays the files. An invalid event is only a warning, as in the daemon;
+// input that cannot be read is an error, after the rest has been replayed.
+func (r *Replay) Run(files []File) error {
+	r.Engine.History = r.past
+	r.engine = core.New(r.Engine)
+	if err := r.configure(core.NewConfig(r.Patterns)); err != nil {
+		return err
+	}
+	entries := Entries(files)
+	if r.Sort {
+		entries = sortedByTime(entries)
+	}
+	for entry, err := range entries {
+		if err != nil {
+			r.unread++
+			r.Warn(err.Error())
+		} else if err := r.step(entry); err != nil {
+			return err
+		}
+	}
+	if r.late > 0 {
+		r.Warn(fmt.Sprintf("%d lines are earlier than one before them, the first at %s; they were judged at the later time. --sort orders them first", r.late, r.firstLate))
+	}
+	if r.untimed > 0 {
+		r.Warn(fmt.Sprintf(`%d events have no "time"; each was judged at the time of the line before it`, r.untimed))
+	}
+	if r.unread > 0 {
+		return errors.New("part of the input could not be read, so the result is incomplete")
+	}
+	return nil
+}
+
+// InForce returns the patterns that the last record was judged under.
+func (r *Replay) InForce() *patterns.Set { return r.engine.Patterns() }
+
+func (r *Replay) configure(config core.Config) error {
+	data := core.Control{Type: core.Configure, Config: &config}.Encode()
+	if effects := r.engine.Step(core.Record{Position: r.position, Control: true, Data: data}); effects.Cause != "" {
+		return errors.New(effects.Cause)
+	}
+	return nil
+}
+
+func (r *Replay) step(entry Entry) error {
+	if !entry.Exported {
+		entry.Position = r.position + 1
+	}
+	r.position = max(r.position, entry.Position)
+	if entry.Exported && entry.Control && !r.Recorded {
+		entry.Data = r.underOwnPatterns(entry.Data)
+	}
+	effects := r.engine.Step(entry.Record)
+	switch {
+	case entry.Exported:
+		if r.Recorded {
+			r.history = append(r.history[max(0, len(r.history)-maxHistory):], entry.Record)
+		}
+		if effects.Cause != "" && core.IsConfigure(entry.Record) {
+			return fmt.Errorf("%s: %s", entry.Place(), effects.Cause)
+		}
+	case entry.Time == 0 && effects.Status != core.Invalid:
+		r.untimed++
+	case entry.Time != 0 && entry.Time < r.clock:
+		if r.late++; r.late == 1 {
+			r.firstLate = entry.Place()
+		}
+	}
+	if r.clock = effects.Clock; effects.Status == core.Invalid {
+		r.Warn(fmt.Sprintf("%s: invalid event: %s", entry.Place(), effects.Cause))
+	}
+	return r.Each(entry, effects)
+}
+
+// underOwnPatterns keeps a recorded configuration's limits but not its patterns,
+// and drops the matches that the recorded patterns passed between partitions.
+func (r *Replay) underOwnPatterns(data []byte) []byte {
+	var control core.Control
+	switch err := json.Unmarshal(data, &control); {
+	case err == nil && control.Lane != nil:
+		return tick
+	case err == nil && control.Config != nil:
+		config := control.Config
+		config.Patterns, config.Partitions, config.Observe, config.WarmFrom = r.Patterns.Bundle(), 1, false, 0
+		return control.Encode()
+	}
+	return data
+}
+
+func (r *Replay) past(from, to uint64) iter.Seq[core.Record] {
+	return func(yield func(core.Record) bool) {
+		for _, record := range r.history {
+			if record.Position >= from && record.Position < to && !yield(record) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/rule"
+)
+
+// A session keeps the calls that wait for a result, and a few that have one, in case more follow.
+const (
+	maxOpenCalls     = 1024
+	maxAnsweredCalls = 16
+)
+
+// call is a tool call that results can be joined with.
+type call struct {
+	id     uint64 // of its call_id, with its callState in the low bits
+	packed string
+}
+
+type callState uint64
+
+const (
+	callOpen callState = iota
+	callRefused
+	callAnswered
+	callStateMask = 3
+)
+
+func (c *call) state() callState       { return callState(c.id & callStateMask) }
+func (c *call) setState(to callState)  { c.id = c.id&^callStateMask | uint64(to) }
+func (c *call) bytes() int             { return 32 + len(c.packed) }
+func callHash(e *event.Event) uint64   { return xxh3.HashString(e.CallID) &^ callStateMask }
+func (c *call) is(hash uint64) bool    { return c.id&^callStateMask == hash }
+func (c *call) isAnswered() bool       { return c.state() == callAnswered }
+func hasCall(e *event.Event) (ok bool) { return e.Kind == event.ToolCall && e.CallID != "" }
+
+var (
+	resultUse = event.Use{Fields: event.FieldTool | event.FieldArgs | event.FieldOwnLabels}
+	// postponedUse leaves out the usage, which has moved on.
+	postponedUse = event.Use{Fields: event.AllFields &^ event.FieldUsage}
+)
+
+func (e *Engine) pack(subject *event.Event, use event.Use) string {
+	e.writer.Bytes = e.writer.Bytes[:0]
+	subject.Pack(&e.writer, use)
+	return string(e.writer.Bytes)
+}
+
+func (e *Engine) noteCall(s *session, subject *event.Event, as callState) {
+	use := resultUse
+	if as == callRefused {
+		use = postponedUse
+	}
+	if len(s.extras().calls) >= maxOpenCalls+maxAnsweredCalls {
+		if !s.extra.calls[0].isAnswered() {
+			e.reportLimit(subject, errOpenCalls)
+		}
+		s.dropCall(0)
+	}
+	added := call{callHash(subject) | uint64(as), e.pack(subject, use)}
+	s.extra.calls = append(s.extra.calls, added)
+	s.charge(added.bytes())
+}
+
+func (s *session) dropCall(i int) {
+	s.charge(-s.extra.calls[i].bytes())
+	s.extra.calls = slices.Delete(s.extra.calls, i, i+1)
+}
+
+func (s *session) findCall(subject *event.Event) int {
+	if s.extra == nil {
+		return -1
+	}
+	hash := callHash(subject)
+	for i := len(s.extra.calls) - 1; i >= 0; i-- {
+		if s.extra.calls[i].is(hash) {
+			return i
+		}
+	}
+	return -1
+}
+
+// joinCall gives a result its call's tool, arguments and labels. If the call
+// was refused, it has happened all the same, and is remembered now.
+func (e *Engine) joinCall(s *session, result *event.Event) {
+	i := s.findCall(result)
+	if i < 0 {
+		return
+	}
+	joined := s.extra.calls[i]
+	s.extra.calls[i].setState(callAnswered)
+	s.dropOldAnswers(i)
+
+	original := &e.joined
+	original.Unpack(joined.packed)
+	result.Tool, result.Args = original.Tool, original.Args
+	if len(original.OwnLabels) > 0 {
+		result.OwnLabels = slices.Clone(rule.Union(result.OwnLabels, original.OwnLabels))
+	}
+	if joined.state() == callRefused {
+		e.closeAsk(s.askAt(original.Position))
+		j := e.judge(asideJudgement, s, e.revive(s, joined.packed), "")
+		e.remember(s, j)
+	}
+}
+
+// dropOldAnswers makes room for the call at index answered, which has just got its result.
+func (s *session) dropOldAnswers(answered int) {
+	if len(s.extra.calls) <= maxAnsweredCalls {
+		return
+	}
+	count, oldest := 0, -1
+	for i := range s.extra.calls {
+		if s.extra.calls[i].isAnswered() {
+			if count++; oldest < 0 && i != answered {
+				oldest = i
+			}
+		}
+	}
+	if count > maxAnsweredCalls {
+		s.dropCall(oldest)
+	}
+}

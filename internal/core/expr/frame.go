@@ -1,0 +1,136 @@
+// Package expr compiles and evaluates the CEL in patterns. A condition becomes a
+// tree of clauses: common ones run as plain Go, the rest through cel-go, and a
+// clause that several patterns share is evaluated once an event.
+package expr
+
+import (
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
+
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/inspect/flow"
+)
+
+// View is an event with what has been derived from it so far.
+type View struct {
+	Event *event.Event
+	Flow  *flow.Memory // what the session saw before this event; nil if nothing
+
+	stamp   uint64 // tells the frame's memo which event a result belongs to
+	derived []any
+	dirty   bool
+}
+
+var derivedCount int
+
+// Derived returns a function that computes something once a view. Call it only
+// while the package initialises.
+func Derived[T any](compute func(*View) T) func(*View) T {
+	slot := derivedCount
+	derivedCount++
+	return func(v *View) T {
+		if v.derived == nil {
+			v.derived = make([]any, derivedCount)
+		}
+		if v.derived[slot] == nil {
+			v.derived[slot], v.dirty = compute(v), true
+		}
+		return v.derived[slot].(T)
+	}
+}
+
+// Aggregates are what a window's having and then can read.
+type Aggregates struct {
+	Count, Distinct int64
+	Sum, Min, Max   float64
+}
+
+// Frame holds the variables of an evaluation. Each engine has its own.
+type Frame struct {
+	Event      *View
+	Steps      []*View // the event of each named step, by the step's index
+	Aggregates Aggregates
+
+	scope  *Scope
+	macros map[string]*Value
+	memo   []memoEntry
+	stamps uint64
+	budget int
+	exec   *interpreter.ExecutionFrame
+}
+
+type memoEntry struct {
+	stamp uint64
+	value ref.Val
+}
+
+// NewFrame returns a frame for the expressions that c has compiled.
+func (c *Compiler) NewFrame() *Frame {
+	f := &Frame{macros: c.macros, memo: make([]memoEntry, c.memoSlots)}
+	f.exec = &interpreter.ExecutionFrame{Activation: (*activation)(f)}
+	return f
+}
+
+// Open makes v show e, forgetting what it derived before. Call it again whenever e changes.
+func (f *Frame) Open(v *View, e *event.Event, memory *flow.Memory) *View {
+	if v.dirty {
+		clear(v.derived)
+	}
+	f.stamps++
+	v.Event, v.Flow, v.stamp, v.dirty = e, memory, f.stamps, false
+	return v
+}
+
+// Unpack returns a new view of a packed event.
+func (f *Frame) Unpack(packed string) *View {
+	both := new(struct {
+		view  View
+		event event.Event
+	})
+	both.event.Unpack(packed)
+	return f.Open(&both.view, &both.event, nil)
+}
+
+// frameVariable lets the work meter find its frame; no pattern can spell it.
+const frameVariable = "@frame"
+
+type activation Frame
+
+func (a *activation) Parent() interpreter.Activation { return nil }
+
+func (a *activation) ResolveName(name string) (any, bool) {
+	f := (*Frame)(a)
+	switch name {
+	case "event":
+		return eventType.Value(f.Event), true
+	case "session":
+		return sessionType.Value(f.Event), true
+	case frameVariable:
+		return f, true
+	}
+	if step := f.scope.step(name); step >= 0 {
+		return eventType.Value(f.Steps[step]), true
+	}
+	if f.scope.aggregate(name) {
+		return f.Aggregates.named(name), true
+	}
+	if macro := f.macros[name]; macro != nil {
+		return macro.eval(f), true
+	}
+	return nil, false
+}
+
+func (a *Aggregates) named(name string) ref.Val {
+	switch name {
+	case "count":
+		return types.Int(a.Count)
+	case "distinct":
+		return types.Int(a.Distinct)
+	case "sum":
+		return types.Double(a.Sum)
+	case "min":
+		return types.Double(a.Min)
+	}
+	return types.Double(a.Max)
+}

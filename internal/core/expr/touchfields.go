@@ -1,0 +1,168 @@
+package expr
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/inspect/code"
+	"github.com/cepd/cepd/internal/inspect/filepaths"
+	"github.com/cepd/cepd/internal/inspect/hosts"
+	"github.com/cepd/cepd/internal/inspect/shell"
+)
+
+var (
+	commandType  = NewStruct[shell.Command]("cepd.Command")
+	endpointType = NewStruct[hosts.Endpoint]("cepd.Endpoint")
+	codeType     = NewStruct[code.Findings]("cepd.Code")
+	commandList  = types.NewListType(commandType.Type)
+)
+
+func init() {
+	declareCommands()
+	declarePaths()
+	declareHosts()
+
+	EventField("code", codeType.Type, touchFields, func(v *View) ref.Val { return codeType.Value(&touchesOf(v).code) })
+	codeType.Field("deletions", StringList, func(f *code.Findings) ref.Val { return Strings(f.Deletions) })
+	codeType.Field("requests", StringList, func(f *code.Findings) ref.Val { return Strings(f.Requests) })
+	codeType.Field("dumps_env", types.BoolType, func(f *code.Findings) ref.Val { return types.Bool(f.DumpsEnv) })
+
+	fieldNeeds["args_bytes"], fieldNeeds["text_bytes"] = event.FieldArgs, event.FieldText|event.FieldSize
+	intField(eventType, "event.", "args_bytes", func(e *event.Event) int64 { return int64(len(e.Args)) })
+	intField(eventType, "event.", "text_bytes", func(e *event.Event) int64 { return max(e.Size, int64(len(e.Text))) })
+}
+
+func declareCommands() {
+	EventField("commands", commandList, touchFields, func(v *View) ref.Val {
+		values := make([]ref.Val, len(touchesOf(v).Commands))
+		for i, c := range touchesOf(v).Commands {
+			values[i] = commandType.Value(c)
+		}
+		return types.NewRefValList(types.DefaultTypeAdapter, values)
+	})
+	commandType.Field("name", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Name) })
+	commandType.Field("args", StringList, func(c *shell.Command) ref.Val { return Strings(c.Args) })
+	commandType.Field("subcommand", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Subcommand()) })
+	commandType.Field("text", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Text()) })
+	commandType.Field("unreadable", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Unreadable) })
+	commandType.Field("doubt", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Doubt) })
+	commandType.Field("risk", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Risk) })
+	commandType.Field("read_only", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.ReadOnly) })
+	commandType.Field("network", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.Network) })
+	commandType.Field("dumps_env", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.DumpsEnv) })
+
+	lists := compiledLists(shell.NewList)
+	filter := func(name string, keep func(*shell.List, *shell.Command) bool) {
+		Function(name, []*types.Type{commandList, StringList}, commandList, func(args ...ref.Val) ref.Val {
+			list := lists(args[1])
+			return filtered(args[0], func(item ref.Val) bool {
+				c, ok := item.Value().(*shell.Command)
+				return ok && keep(list, c)
+			})
+		})
+	}
+	filter("listed", (*shell.List).Names)
+	filter("perhaps_listed", (*shell.List).MayName)
+	filter("unlisted", func(l *shell.List, c *shell.Command) bool { return !l.Permits(c) })
+}
+
+func declarePaths() {
+	field := func(name string, pick func(shell.Path) (string, bool)) {
+		touchField(name, StringList, func(t *touches) ref.Val { return Strings(distinctTexts(t.Paths, pick)) })
+	}
+	field("paths", func(p shell.Path) (string, bool) { return p.Name, true })
+	field("read_paths", func(p shell.Path) (string, bool) { return p.Name, p.Read })
+	field("written_paths", func(p shell.Path) (string, bool) { return p.Name, p.Write })
+	field("trees", func(p shell.Path) (string, bool) {
+		if !p.Tree {
+			return "", false
+		}
+		return strings.TrimSuffix(p.Name, "/") + "/**", true
+	})
+
+	lists := compiledLists(filepaths.NewGlobs)
+	Function("paths_in", []*types.Type{StringList, StringList}, StringList, func(args ...ref.Val) ref.Val {
+		globs := lists(args[1])
+		return filtered(args[0], func(item ref.Val) bool {
+			name, ok := item.(types.String)
+			return ok && globs.Has(filepaths.Normal(string(name)))
+		})
+	})
+}
+
+func declareHosts() {
+	touchField("hosts", StringList, func(t *touches) ref.Val {
+		return Strings(distinctTexts(t.Endpoints, func(e hosts.Endpoint) (string, bool) { return e.Host, e.Host != "" }))
+	})
+	touchField("endpoints", types.NewListType(endpointType.Type), func(t *touches) ref.Val { return endpointType.List(t.Endpoints) })
+	endpointType.Field("url", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.URL) })
+	endpointType.Field("scheme", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.Scheme) })
+	endpointType.Field("host", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.Host) })
+	endpointType.Field("port", types.IntType, func(e *hosts.Endpoint) ref.Val { return types.Int(e.Port) })
+	endpointType.Field("private", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Private) })
+	endpointType.Field("unreadable", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Unreadable) })
+
+	lists := compiledLists(hosts.NewDomains)
+	Function("in_domains", []*types.Type{types.StringType, StringList}, types.BoolType, func(args ...ref.Val) ref.Val {
+		return types.Bool(lists(args[1]).Has(string(args[0].(types.String))))
+	})
+	Function("urls", []*types.Type{types.StringType}, StringList, func(args ...ref.Val) ref.Val {
+		return Strings(hosts.Find(string(args[0].(types.String))))
+	})
+}
+
+var emptyList = types.NewRefValList(types.DefaultTypeAdapter, nil)
+
+func filtered(list ref.Val, keep func(ref.Val) bool) ref.Val {
+	var kept []ref.Val
+	for it := list.(traits.Lister).Iterator(); it.HasNext() == types.True; {
+		if item := it.Next(); keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	if len(kept) == 0 {
+		return emptyList
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, kept)
+}
+
+// maxCompiledBytes bounds what one cache of compiled lists holds before it starts afresh.
+const maxCompiledBytes = 16 << 20
+
+// compiledLists caches compile by a list's identity, which for a named or literal list never changes.
+func compiledLists[T any](compile func([]string) *T) func(ref.Val) *T {
+	var (
+		lock  sync.RWMutex
+		known = map[ref.Val]*T{}
+		bytes int
+	)
+	return func(list ref.Val) *T {
+		lock.RLock()
+		compiled := known[list]
+		lock.RUnlock()
+		if compiled != nil {
+			return compiled
+		}
+		const overhead = 256
+		var entries []string
+		size := overhead
+		for it := list.(traits.Lister).Iterator(); it.HasNext() == types.True; {
+			// YAML reads the command "true" as a boolean.
+			entry, _ := it.Next().ConvertToType(types.StringType).(types.String)
+			entries, size = append(entries, string(entry)), size+len(entry)+overhead
+		}
+		compiled = compile(entries)
+		lock.Lock()
+		defer lock.Unlock()
+		if bytes > maxCompiledBytes {
+			known, bytes = map[ref.Val]*T{}, 0
+		}
+		known[list], bytes = compiled, bytes+min(size, maxCompiledBytes/4)
+		return compiled
+	}
+}

@@ -1,0 +1,89 @@
+package core
+
+import (
+	"iter"
+
+	"github.com/cepd/cepd/internal/core/event"
+)
+
+// With many sessions, an event's time goes into waiting for memory, one pointer
+// after another. Following each pointer for several events at once overlaps the waits.
+const (
+	lookahead    = 32
+	cacheLine    = 64
+	fetchedBytes = 512 // of each record; the processor sees for itself that more will be read
+)
+
+// arrival is a record that is decoded but not yet judged.
+type arrival struct {
+	event event.Event
+	err   error
+	hash  uint64 // of its session
+}
+
+func (a *arrival) decode(record *Record) {
+	if !record.Control {
+		a.err = a.event.Decode(record.Data)
+		a.hash = sessionHash(a.event.Agent, a.event.Session)
+	}
+}
+
+// Steps gives the same effects as Step does on each record, with its index, but faster.
+func (e *Engine) Steps(records []Record) iter.Seq2[int, *Effects] {
+	return func(yield func(int, *Effects) bool) {
+		for from := 0; from < len(records); from += lookahead {
+			chunk := records[from:min(from+lookahead, len(records))]
+			decoded := e.lookAhead(chunk)
+			for i := range chunk {
+				if !yield(from+i, e.step(&chunk[i], &e.arrivals[i], i < decoded)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// lookAhead returns how many records it decoded. It changes nothing, so a panic is left for step to meet again.
+func (e *Engine) lookAhead(records []Record) (decoded int) {
+	defer func() { _ = recover() }()
+	for i := range records {
+		for at, data := 0, records[i].Data; at < min(len(data), fetchedBytes); at += cacheLine {
+			e.fetched += uint64(data[at])
+		}
+	}
+	for ; decoded < len(records); decoded++ {
+		e.arrivals[decoded].decode(&records[decoded])
+	}
+	if decoded > 1 {
+		e.fetch(e.arrivals[:decoded])
+	}
+	return decoded
+}
+
+// fetch reads what the events will need. The sum only keeps the compiler from dropping the reads.
+func (e *Engine) fetch(arrivals []arrival) {
+	var sum uint64
+	for i := range arrivals {
+		sum += e.sessions.slots[e.sessions.home(arrivals[i].hash)].hash
+	}
+	var room [lookahead]*session
+	sessions := room[:0]
+	for i := range arrivals {
+		if s := e.sessions.probable(arrivals[i].hash); s != nil {
+			sessions = append(sessions, s)
+		}
+	}
+	for _, s := range sessions {
+		sum += uint64(s.At) + uint64(s.lastSeen) + uint64(s.charged)
+	}
+	for _, s := range sessions {
+		sum += uint64(s.Name[0]) + s.recent.fetch() + s.FetchIndex()
+	}
+	for _, s := range sessions {
+		sum += s.FetchParts(false)
+	}
+	for _, s := range sessions {
+		sum += s.FetchParts(true)
+	}
+	e.fetched = sum
+}

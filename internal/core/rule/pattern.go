@@ -1,0 +1,168 @@
+// Package rule is the compiled form of patterns: package patterns makes it,
+// and packages window and correct run it. Nothing here changes once it is made.
+package rule
+
+import (
+	"time"
+
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/schemas"
+)
+
+// Set is all that was loaded.
+type Set struct {
+	Patterns  []*Pattern // by precedence: the higher priority, then the lower id
+	Catalogue *Catalogue
+	Compiler  *expr.Compiler
+	Tests     []*Test
+}
+
+// Pattern has exactly one of the five shapes.
+type Pattern struct {
+	// What each event that concerns it reads comes first, to share cache lines.
+	Scope    *expr.Condition
+	When     *expr.Condition
+	Sequence *Sequence
+	Window   *Window
+	Repeat   *Repeat
+	StateID  uint64 // of all that decides what it remembers; its state is filed under this
+	Within   time.Duration
+	By       By
+
+	All        []*Step
+	Key        *expr.Value // for ByExpression
+	Cooldown   time.Duration
+	SkipErrors bool
+
+	ID       string
+	Title    string
+	Hash     string // of all that decides its matches and actions
+	Severity schemas.Severity
+	Mode     schemas.Mode
+	Canary   int // the percentage of sessions in which it is enforced
+	Priority int
+
+	Unless []*expr.Condition
+	Then   Then
+
+	Triggers  []expr.Trigger // an event that fits none of them does not concern it
+	Reads     event.Use      // all that it reads of any event
+	ReadsFlow bool
+}
+
+// By says what a pattern's state is keyed by.
+type By byte
+
+// The keys. They are stored in snapshots: only add to the end.
+const (
+	BySession By = iota
+	ByAgent
+	ByUser
+	ByRoot
+	ByExpression
+)
+
+// ByNames lists the keys as files name them.
+var ByNames = []string{"session", "agent", "user", "root"}
+
+// Steps returns the steps of a sequence or an all.
+func (p *Pattern) Steps() []*Step {
+	if p.Sequence != nil {
+		return p.Sequence.Steps
+	}
+	return p.All
+}
+
+// Step is a step of a sequence or an all.
+type Step struct {
+	Name  string
+	When  *expr.Condition
+	Not   bool
+	Times int
+	Next  bool
+
+	Kinds  event.Kind   // When's
+	Own    expr.Clauses // the clauses that read only the step's event
+	Joined expr.Clauses // those that read other steps too
+	Key    *expr.JoinKey
+	Read   bool      // whether anything reads the event after it has arrived
+	Keep   event.Use // and what
+}
+
+// Admits reports whether the frame's event can fill the step, as far as it alone can tell.
+func (s *Step) Admits(f *expr.Frame) (bool, error) {
+	if s.Kinds&f.Event.Event.Kind == 0 {
+		return false, nil
+	}
+	return s.Own.Hold(f)
+}
+
+// Window is the shape that aggregates.
+type Window struct {
+	When, Judge, Having     *expr.Condition
+	Sum, Min, Max, Distinct *expr.Value
+}
+
+// Repeat is the shape that finds loops.
+type Repeat struct {
+	When, Reset   *expr.Condition
+	Of, Progress  *expr.Value
+	Times, Period int
+	Similarity    float64
+}
+
+// Then is what a match leads to.
+type Then struct {
+	Action schemas.Action
+	Reason []ReasonPart
+	To     string
+	Tool   string
+	Args   []Argument
+	Text   *expr.Value
+}
+
+// ReasonPart is fixed text, then perhaps an expression.
+type ReasonPart struct {
+	Text  string
+	Value *expr.Value
+}
+
+// Argument is one that a modification sets or, with null, removes.
+type Argument struct {
+	Name  string
+	Value *expr.Value
+}
+
+// Hit is a pattern that matched at an event, or failed to be evaluated there.
+type Hit struct {
+	Pattern    *Pattern
+	Key        string // the value of By, unless that is the session
+	Err        error
+	Evidence   []event.Ref
+	Steps      []*expr.View // of the steps that are Read
+	Aggregates expr.Aggregates
+}
+
+// FeedbackUse is what a fed-back match takes from its event.
+var FeedbackUse = event.Use{Fields: event.FieldSession | event.FieldTool | event.FieldArgs | event.FieldCallID |
+	event.FieldLabels | event.FieldTargetArgs}
+
+// SharedKey names the state of a key other than the session.
+func (p *Pattern) SharedKey(value string) string { return string(rune('0'+p.By)) + value }
+
+// CooldownID is what the pattern's cooldowns are filed under.
+func (p *Pattern) CooldownID() uint64 { return ^p.StateID }
+
+// Alone returns the set with only that pattern, enforced. If there is none, it has no pattern.
+func (s *Set) Alone(id string) *Set {
+	alone := &Set{Catalogue: s.Catalogue, Compiler: s.Compiler}
+	for _, p := range s.Patterns {
+		if p.ID == id {
+			enforced := *p
+			enforced.Mode, enforced.Canary = schemas.Enforce, 100
+			alone.Patterns = append(alone.Patterns, &enforced)
+		}
+	}
+	return alone
+}

@@ -1,0 +1,174 @@
+package core
+
+import (
+	"strings"
+
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/state"
+	"github.com/cepd/cepd/internal/inspect/flow"
+)
+
+// agent is what is kept of an agent beside its account, and as long.
+type agent struct {
+	*state.Account
+	sessions   map[*session]struct{}
+	rateFreeAt int64            // when its rate limit will have its whole burst again
+	reported   map[string]int64 // when each limit was last reported
+}
+
+// session is what the engine itself keeps of a session; patterns' state is in its Key.
+type session struct {
+	state.Key
+	lastSeen int64
+	totals   event.Totals
+	recent   recentIDs
+	flow     *flow.Memory
+	extra    *sessionExtra
+	charged  int // for all but the Key
+}
+
+// sessionExtra is what many sessions never need.
+type sessionExtra struct {
+	role, env, root string
+	user            event.Object
+	tokens          int64 // the usage of refused checks, until the next event
+	cost            float64
+	calls           []call
+	verdicts        []verdictMemo
+	asks            []*ask
+}
+
+func (s *session) extras() *sessionExtra {
+	if s.extra == nil {
+		s.extra = new(sessionExtra)
+	}
+	return s.extra
+}
+
+func (s *session) charge(bytes int) {
+	if bytes != 0 {
+		s.charged += bytes
+		s.Account.Charge(bytes)
+	}
+}
+
+func (e *Engine) agent(name string) *agent {
+	account := e.space.Account(name)
+	if account.Owner == nil {
+		account.Owner = &agent{Account: account, sessions: map[*session]struct{}{}}
+	}
+	return account.Owner.(*agent)
+}
+
+// findSession returns a session, ready to be changed, or nil.
+func (e *Engine) findSession(agentName, name string) *session {
+	s := e.sessions.find(sessionHash(agentName, name), agentName, name)
+	if s != nil {
+		e.space.Touch(&s.Key)
+	}
+	return s
+}
+
+// session returns the event's session, opening it if need be.
+func (e *Engine) session(of *event.Event) *session {
+	return e.sessionWithHash(of, sessionHash(of.Agent, of.Session))
+}
+
+func (e *Engine) sessionWithHash(of *event.Event, hash uint64) *session {
+	if s := e.sessions.find(hash, of.Agent, of.Session); s != nil {
+		e.space.Touch(&s.Key)
+		return s
+	}
+	s := &session{lastSeen: e.clock, totals: event.Totals{Started: e.clock}}
+	s.Name, s.Hold = of.Session, e.clock+int64(e.config.Limits.SessionIdle)
+	e.addSession(of.Agent, s)
+	return s
+}
+
+func (e *Engine) addSession(agentName string, s *session) {
+	owner := e.agent(agentName)
+	s.Account, s.Owner, owner.sessions[s] = owner.Account, s, struct{}{}
+	e.space.Add(&s.Key)
+	e.sessions.add(s)
+}
+
+// forget follows the dropping of a session's key.
+func (e *Engine) forget(s *session) {
+	delete(s.Account.Owner.(*agent).sessions, s)
+	e.sessions.remove(s)
+	if s.extra != nil {
+		for _, waiting := range s.extra.asks {
+			e.asks.Remove(waiting)
+		}
+	}
+	s.charge(-s.charged)
+}
+
+// inherit takes the event's role, user, env and root for the session, and gives it those that it lacks.
+func (s *session) inherit(e *event.Event) {
+	if e.User != "" && e.User.Empty() {
+		e.User = ""
+	}
+	if s.extra == nil && e.Role == "" && e.Env == "" && e.Root == "" && e.User == "" {
+		return
+	}
+	extra := s.extras()
+	s.share(&extra.role, &e.Role)
+	s.share(&extra.env, &e.Env)
+	s.share(&extra.root, &e.Root)
+	s.share((*string)(&extra.user), (*string)(&e.User))
+}
+
+func (s *session) share(kept, given *string) {
+	if *given != "" && *given != *kept {
+		s.charge(len(*given) - len(*kept))
+		*kept = strings.Clone(*given)
+	}
+	*given = *kept
+}
+
+// count gives the event the usage that refused checks left, and the totals with it included.
+func (s *session) count(e *event.Event) {
+	if s.extra != nil {
+		e.Tokens, e.Cost = e.Tokens+s.extra.tokens, e.Cost+s.extra.cost
+	}
+	s.total(e)
+}
+
+func (s *session) total(e *event.Event) {
+	e.Totals = s.totals
+	e.Totals.Tokens += e.Tokens
+	e.Totals.Cost += e.Cost
+	switch e.Kind {
+	case event.ToolCall:
+		e.Totals.Calls++
+	case event.Plan:
+		e.Totals.Plans++
+	}
+}
+
+// carry sets the usage that moves to the next event.
+func (s *session) carry(tokens int64, cost float64) {
+	if s.extra != nil || tokens != 0 || cost != 0 {
+		s.extras().tokens, s.extra.cost = tokens, cost
+	}
+}
+
+// observe adds what the session was told, or read, to its data flow.
+func (s *session) observe(e *event.Event) (forgot bool) {
+	const sources = event.SessionStart | event.Input | event.ToolResult
+	if e.Kind&sources == 0 || e.Text == "" && e.Error == "" {
+		return false
+	}
+	if s.flow == nil {
+		s.flow = new(flow.Memory)
+	}
+	source := flow.Source{User: e.Kind != event.ToolResult, Tool: e.Tool, Labels: e.Labels, Text: e.Text, Args: string(e.Args)}
+	if e.Error != "" && !source.User {
+		source.Text = strings.TrimPrefix(e.Text+"\n"+e.Error, "\n")
+	}
+	before := s.flow.Size()
+	forgot = s.flow.Observe(source)
+	s.charge(int(s.flow.Size() - before))
+	return forgot
+}

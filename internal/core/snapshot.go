@@ -1,0 +1,198 @@
+package core
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"unsafe"
+
+	"github.com/cepd/cepd/correct"
+	"github.com/cepd/cepd/internal/core/codec"
+	"github.com/cepd/cepd/internal/core/state"
+)
+
+// A snapshot is its magic, its version, a header in JSON, each key, and a CRC-32C of all that.
+const (
+	snapshotMagic   = "cepd-engine"
+	SnapshotVersion = 1
+
+	keysPerAdvance = 64
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+type snapshotHeader struct {
+	Config      *Config              `json:"config"`
+	Position    uint64               `json:"position"`
+	Clock       int64                `json:"clock"`
+	Order       uint64               `json:"order"`
+	Quarantines correct.Quarantines  `json:"quarantines"`
+	LaneMarks   map[int]uint64       `json:"lane_marks"`
+	Waiting     []byte               `json:"waiting,omitempty"` // in the wide lane
+	Agents      map[string]agentPace `json:"agents"`
+}
+
+type agentPace struct {
+	RateFreeAt int64            `json:"rate_free_at"`
+	Reported   map[string]int64 `json:"reported"`
+}
+
+// Snapshotter saves the engine as it was at one position, a little at a time.
+type Snapshotter struct {
+	engine  *Engine
+	pending []*state.Key
+	encoder state.Encoder
+	chunks  [][]byte // so that no step has to copy all that was written
+}
+
+// BeginSnapshot starts a snapshot of the state as it is now. The engine may go on
+// taking records: it saves each key before changing it.
+func (e *Engine) BeginSnapshot() *Snapshotter {
+	for e.snapshotting != nil {
+		e.snapshotting.Advance()
+	}
+	header := snapshotHeader{
+		Position: e.position, Clock: e.clock, Order: e.order,
+		Quarantines: e.quarantines, LaneMarks: e.laneMarks, Waiting: e.merger.encode(), Agents: map[string]agentPace{},
+	}
+	if e.set != nil {
+		header.Config = &e.config
+	}
+	for name, account := range e.space.Accounts {
+		if a, ok := account.Owner.(*agent); ok && (a.rateFreeAt > e.clock || a.reported != nil) {
+			header.Agents[name] = agentPace{a.rateFreeAt, a.reported}
+		}
+	}
+	text, _ := json.Marshal(header) // it holds only text and whole numbers
+	s := &Snapshotter{engine: e}
+	s.encoder.Bytes = []byte(snapshotMagic)
+	s.encoder.Uint(SnapshotVersion)
+	s.encoder.String(string(text))
+	s.pending, e.snapshotting = e.space.Freeze(s.save), s
+	return s
+}
+
+func (s *Snapshotter) save(key *state.Key) {
+	w := &s.encoder
+	w.String(key.Account.Agent)
+	w.String(key.Name)
+	w.Int(key.Hold)
+	owner, isSession := key.Owner.(*session)
+	if w.Bool(isSession); isSession {
+		owner.encode(&w.Writer)
+	}
+	const chunkBytes = 1 << 18
+	if w.Parts(key, nil); len(w.Bytes) >= chunkBytes {
+		s.chunks, w.Bytes = append(s.chunks, w.Bytes), make([]byte, 0, 2*chunkBytes)
+	}
+}
+
+// Advance saves a few more keys. Call it between steps until it is done.
+func (s *Snapshotter) Advance() (done bool) {
+	if s.engine.snapshotting != s {
+		return true
+	}
+	count := min(keysPerAdvance, len(s.pending))
+	for _, key := range s.pending[:count] {
+		s.engine.space.Touch(key)
+	}
+	if s.pending = s.pending[count:]; len(s.pending) > 0 {
+		return false
+	}
+	s.engine.space.Thaw()
+	s.engine.snapshotting = nil
+	return true
+}
+
+// Bytes returns the snapshot once Advance is done. Any goroutine may call it.
+func (s *Snapshotter) Bytes() []byte {
+	size := len(s.encoder.Bytes) + crc32.Size
+	for _, chunk := range s.chunks {
+		size += len(chunk)
+	}
+	data := make([]byte, 0, size)
+	for _, chunk := range s.chunks {
+		data = append(data, chunk...)
+	}
+	data = append(data, s.encoder.Bytes...)
+	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
+}
+
+// Snapshot saves the whole state at once.
+func (e *Engine) Snapshot() []byte {
+	s := e.BeginSnapshot()
+	for done := false; !done; {
+		done = s.Advance()
+	}
+	return s.Bytes()
+}
+
+// Restore returns the engine that a snapshot saved. It keeps nothing of data.
+func Restore(data []byte, options Options) (*Engine, error) {
+	end := len(data) - crc32.Size
+	if end < len(snapshotMagic) || string(data[:len(snapshotMagic)]) != snapshotMagic {
+		return nil, errors.New("this is no snapshot of the engine")
+	}
+	if binary.LittleEndian.Uint32(data[end:]) != crc32.Checksum(data[:end], castagnoli) {
+		return nil, errors.New("the snapshot is damaged: its checksum is wrong")
+	}
+	r := codec.Reader{Rest: unsafe.String(unsafe.SliceData(data), end)[len(snapshotMagic):]}
+	if version := r.Uint(); version != SnapshotVersion {
+		return nil, fmt.Errorf("the snapshot has format version %d; this cepd reads version %d", version, SnapshotVersion)
+	}
+	e := New(options)
+	header := r.String()
+	if err := e.restore(header, r.Rest); err != nil {
+		return nil, fmt.Errorf("the snapshot cannot be restored: %w", err)
+	}
+	return e, nil
+}
+
+func (e *Engine) restore(headerText, keys string) error {
+	header := snapshotHeader{Quarantines: e.quarantines, LaneMarks: e.laneMarks}
+	if err := json.Unmarshal([]byte(headerText), &header); err != nil {
+		return err
+	}
+	e.position, e.clock, e.order = header.Position, header.Clock, header.Order
+	if header.Config != nil {
+		if err := e.configure(*header.Config, e.order); err != nil {
+			return err
+		}
+	}
+	waiting, err := decodeItems(header.Waiting)
+	if err != nil {
+		return err
+	}
+	for _, item := range waiting {
+		e.merger.push(item)
+	}
+	r := e.newDecoder(keys)
+	for r.Rest != "" {
+		agentName, key := r.String(), state.Key{Name: r.String(), Hold: r.Int()}
+		if r.Bool() {
+			s := &session{Key: key}
+			e.addSession(agentName, s)
+			e.decodeSession(&r.Reader, s)
+			r.Parts(&s.Key)
+		} else {
+			r.Parts(e.space.Shared(key.Name, e.space.Account(agentName)))
+		}
+	}
+	for name, pace := range header.Agents {
+		a := e.agent(name)
+		a.rateFreeAt, a.reported = pace.RateFreeAt, pace.Reported
+	}
+	e.space.CloseEmptyAccounts()
+	return r.Err
+}
+
+func (e *Engine) newDecoder(data string) *state.Decoder {
+	readers := map[uint64]func(*state.Decoder) state.Part{}
+	for id := range e.partIDs {
+		readers[id] = correct.ReadCooldown
+	}
+	e.matcher.Readers(readers)
+	return &state.Decoder{Reader: codec.Reader{Rest: data}, Space: e.space, Readers: readers}
+}

@@ -1,0 +1,77 @@
+// Package outputs reads back the matches, commands and later verdicts that the daemons have stored.
+package outputs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/retry"
+	"github.com/cepd/cepd/internal/log/store"
+	"github.com/cepd/cepd/internal/log/tail"
+	"github.com/cepd/cepd/schemas"
+)
+
+// Matches selects every match. They are stored masked.
+var Matches = []string{bus.OutcomeSubject(&schemas.Outcome{Type: schemas.TypeMatch, Pattern: ">"})}
+
+// ToSession selects one session's stored verdicts or commands.
+func ToSession(kind schemas.Type, agent, session string) []string {
+	return []string{bus.OutcomeSubject(&schemas.Outcome{Type: kind, Agent: agent, Session: session})}
+}
+
+// Last returns the cursor behind all that is stored.
+func Last(ctx context.Context, s *store.Store) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, retry.Request)
+	defer cancel()
+	info, err := store.LeaderInfo(ctx, s.Outputs)
+	if err != nil {
+		return 0, err
+	}
+	return info.State.LastSeq, nil
+}
+
+// Follow reads on from a cursor, and fails if the stream is made anew. The caller must call Close.
+func Follow(ctx context.Context, s *store.Store, subjects []string, after uint64) *tail.Reader {
+	return tail.Open(ctx, s.JS, tail.Options{
+		Stream: bus.OutputStream, Filters: subjects, After: after, Report: func(error) {},
+		Verify: func(ctx context.Context, after uint64) error {
+			last, err := Last(ctx, s)
+			if err == nil && last < after {
+				return retry.Final(errors.New("the stream of outcomes was made anew"))
+			}
+			return err
+		},
+	})
+}
+
+// Read hands each outcome behind a cursor to take, masked, until take returns false or
+// none is left. While take has had none, it waits that long for one.
+func Read(ctx context.Context, s *store.Store, subjects []string, after uint64, wait time.Duration, take func(cursor uint64, o schemas.Outcome) bool) error {
+	reader := Follow(ctx, s, subjects, after)
+	defer reader.Close()
+	var waited <-chan time.Time
+	for {
+		select {
+		case <-reader.Ready():
+		case <-waited:
+			return nil
+		}
+		batch, err := reader.Take(nil)
+		if err != nil {
+			return err
+		}
+		for _, msg := range batch.Messages {
+			o, err := outcome.Decode(msg.Data)
+			if err != nil || !take(msg.Sequence, outcome.Masked(o)) {
+				return err
+			}
+			wait, waited = 0, nil
+		}
+		if batch.Drained && waited == nil {
+			waited = time.After(wait)
+		}
+	}
+}
