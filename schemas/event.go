@@ -54,6 +54,18 @@ type Event struct {
 
 	Usage Usage          `json:"usage,omitzero"`
 	Attrs map[string]any `json:"attrs,omitempty"`
+
+	// Tools, on a session_start or a state, adds to the definitions that the session has reported.
+	Tools []ToolDefinition `json:"tools,omitempty"`
+}
+
+// ToolDefinition describes one of the agent's tools, in MCP's form. It is others' text:
+// it may add caution, and never removes it.
+type ToolDefinition struct {
+	Name        string         `json:"name"` // as in a call's Tool
+	Description string         `json:"description,omitempty"`
+	InputSchema map[string]any `json:"inputSchema,omitempty"` // the JSON Schema of a call's Args
+	Annotations map[string]any `json:"annotations,omitempty"` // such as readOnlyHint
 }
 
 // Call is a call that a plan intends.

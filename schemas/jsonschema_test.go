@@ -53,7 +53,7 @@ func sameFields(t *testing.T, schema *jsonschema.Schema, typ reflect.Type) (alwa
 			t.Errorf("%s has no description", name)
 		case field.Type == reflect.TypeFor[schemas.Usage]():
 			sameFields(t, property, field.Type)
-		case field.Type == reflect.TypeFor[[]schemas.Call]():
+		case field.Type == reflect.TypeFor[[]schemas.Call](), field.Type == reflect.TypeFor[[]schemas.ToolDefinition]():
 			sameFields(t, property.Items2020, field.Type.Elem())
 		}
 	}
@@ -71,6 +71,7 @@ func TestSchemasDescribeTheGoTypes(t *testing.T) {
 			ID: "e", Time: time.Now(), Agent: "a", Session: "s", Kind: schemas.KindPlan, Check: true, Tool: "t", CallID: "c",
 			Args: object, Calls: []schemas.Call{{Tool: "t", Args: object}}, Text: "x", Error: "x", Size: 9, Labels: []string{"l"},
 			Role: "r", User: object, Env: "e", Root: "r", Usage: schemas.Usage{Tokens: 1, Cost: 0.5}, Attrs: object,
+			Tools: []schemas.ToolDefinition{{Name: "t", Description: "x", InputSchema: object, Annotations: object}},
 		},
 		schemas.OutcomeJSONSchema: schemas.Outcome{
 			Type: schemas.TypeMatch, ID: "m", Time: time.Now(), Agent: "a", Session: "s", EventID: "e", Position: 1, Action: schemas.Modify,
@@ -136,6 +137,8 @@ func TestEventSchemaAgreesWithTheDecoder(t *testing.T) {
 			data, _ := json.Marshal(fields)
 			schemaErr, decodeErr := validate(t, schema, string(data)), new(event.Event).Decode(data)
 			lenient := field == "time" && value == `""` // the decoder also takes times that bend RFC 3339
+			// Definitions are others' text, so the decoder may pass over a malformed one and keep the event.
+			lenient = lenient || field == "tools" && decodeErr == nil
 			if (schemaErr == nil) != (decodeErr == nil) && !lenient {
 				t.Errorf("%.100s: the schema says %v, and the decoder %v", data, schemaErr, decodeErr)
 			}
