@@ -9,10 +9,6 @@ import (
 	"github.com/cepd/cepd/internal/operator/remote"
 )
 
-func init() {
-	register("alerts", "List and test the webhooks that alerts go to.", groupOperate, &alertsCommand{})
-}
-
 const noWebhooks = "the daemon has no webhooks: start it with --alerts FILE"
 
 type alertsCommand struct {

@@ -14,10 +14,6 @@ import (
 	"github.com/cepd/cepd/schemas"
 )
 
-func init() {
-	register("approvals", "List, approve and refuse the checks that wait for a person.", groupOperate, &approvalsCommand{})
-}
-
 type approvalsCommand struct {
 	Daemon remote.Flags `embed:""`
 

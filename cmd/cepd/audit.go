@@ -13,10 +13,6 @@ import (
 	"github.com/cepd/cepd/sink"
 )
 
-func init() {
-	register("audit", "Query the archive, in SQL or with a named report.", groupOperate, &auditCommand{})
-}
-
 // archiveFlags name the archive that a subcommand reads.
 type archiveFlags struct {
 	Data       string `default:"./cepd-data" placeholder:"DIR" help:"The daemon's data folder, if its ClickHouse is local. The daemon need not run."`

@@ -14,10 +14,6 @@ import (
 	"github.com/cepd/cepd/patterns"
 )
 
-func init() {
-	register("backtest", "Show what a candidate would have done differently with the archived events.", groupPatterns, &backtestCommand{})
-}
-
 type backtestCommand struct {
 	File     string   `arg:"" optional:"" help:"A pattern file, to try enforced on top of the set in force."`
 	Proposal int      `env:"-" placeholder:"N" help:"Or a proposal, likewise."`

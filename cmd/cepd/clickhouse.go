@@ -12,10 +12,6 @@ import (
 	"github.com/cepd/cepd/internal/archive/localch"
 )
 
-func init() {
-	register("clickhouse", "Install the local ClickHouse, or show how to reach it.", groupRun, &clickhouseCommand{})
-}
-
 type clickhouseCommand struct {
 	Install clickhouseInstall `cmd:"" help:"Download ClickHouse's embedded build into your user folder."`
 	DSN     clickhouseDSN     `cmd:"" name:"dsn" help:"Print the read-only DSN of a daemon's local ClickHouse, for other SQL clients."`

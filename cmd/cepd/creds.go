@@ -13,10 +13,6 @@ import (
 	"github.com/cepd/cepd/internal/text/table"
 )
 
-func init() {
-	register("creds", "Issue, list and revoke the tokens of agents and operators.", groupOperate, &credsCommand{})
-}
-
 type credsCommand struct {
 	Data            string `default:"./cepd-data" type:"path" placeholder:"DIR" help:"The daemon's data folder (default: ${default})."`
 	CredentialsFile string `type:"path" placeholder:"FILE" help:"The file of credentials (default: credentials.json in the data folder)."`

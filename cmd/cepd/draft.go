@@ -15,10 +15,6 @@ import (
 	"github.com/cepd/cepd/internal/text/table"
 )
 
-func init() {
-	register("draft", "Have a language model write a pattern with tests, and submit it as a proposal.", groupPatterns, &draftCommand{})
-}
-
 type draftCommand struct {
 	Intent string `arg:"" help:"What the pattern should catch, and what should then happen."`
 

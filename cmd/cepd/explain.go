@@ -13,10 +13,6 @@ import (
 	"github.com/cepd/cepd/internal/text/table"
 )
 
-func init() {
-	register("explain", "Say why a pattern did or did not match in a recorded session.", groupPatterns, &explainCommand{})
-}
-
 type explainCommand struct {
 	recordingFlags
 	Pattern string   `arg:"" help:"The pattern's id."`

@@ -19,10 +19,6 @@ import (
 	"github.com/cepd/cepd/sink"
 )
 
-func init() {
-	register("export", "Write a stretch of the log, or an archived session, for replay and explain.", groupOperate, &exportCommand{})
-}
-
 type exportCommand struct {
 	Session string `env:"-" help:"Export this session, from the archive."`
 	Agent   string `env:"-" help:"Export this agent's events alone."`

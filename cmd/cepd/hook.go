@@ -19,19 +19,6 @@ import (
 // hookBlocks is the one exit status that hosts take as a refusal. Any other lets the call through.
 const hookBlocks = 2
 
-func init() {
-	register("hook", "Guard Claude Code, Codex or Gemini CLI through its hooks.", groupAgents, &hookCommand{})
-	if len(os.Args) > 1 && os.Args[1] == "hook" {
-		// So that a mistyped flag refuses too.
-		subcommands = append(subcommands, kong.Exit(func(status int) {
-			if status != 0 {
-				status = hookBlocks
-			}
-			os.Exit(status)
-		}))
-	}
-}
-
 type hookCommand struct {
 	ClaudeCode hookAnswer  `cmd:"" help:"Answer a Claude Code hook, read from standard input."`
 	Codex      hookAnswer  `cmd:"" help:"Answer a Codex hook, read from standard input."`

@@ -8,10 +8,6 @@ import (
 	"github.com/cepd/cepd/internal/author/starter"
 )
 
-func init() {
-	register("init", "Write a starter folder of patterns, with tests and an editor's schema.", groupPatterns, &initCommand{})
-}
-
 type initCommand struct {
 	Folder string `arg:"" optional:"" default:"policy" help:"Where to write. Default: policy."`
 }

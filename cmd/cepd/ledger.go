@@ -17,10 +17,6 @@ import (
 	"github.com/cepd/cepd/internal/text/table"
 )
 
-func init() {
-	register("ledger", "List, export and verify the record of every change.", groupOperate, &ledgerCommand{})
-}
-
 type ledgerCommand struct {
 	Daemon remote.Flags `embed:""`
 

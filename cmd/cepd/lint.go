@@ -11,10 +11,6 @@ import (
 	"github.com/cepd/cepd/patterns"
 )
 
-func init() {
-	register("lint", "Check pattern files, and show every error and warning.", groupPatterns, &lintCommand{})
-}
-
 type lintCommand struct {
 	Patterns []string `sep:"none" placeholder:"SRC" help:"A file, a folder, builtin or builtin:PROFILE; repeat it for more. Default: builtin."`
 	Paths    []string `arg:"" optional:"" name:"path" help:"More sources, loaded after those."`

@@ -14,21 +14,6 @@ import (
 	"github.com/cepd/cepd/patterns"
 )
 
-// The groups in which the help lists the subcommands.
-const (
-	groupRun      = "Run"
-	groupPatterns = "Write patterns"
-	groupAgents   = "Guard an agent"
-	groupOperate  = "Operate"
-)
-
-var subcommands []kong.Option
-
-// register adds a subcommand: a kong struct whose Run method may take a context.Context.
-func register(name, help, group string, command any, tags ...string) {
-	subcommands = append(subcommands, kong.DynamicCommand(name, help, group, command, tags...))
-}
-
 // exitStatus ends the program with that status and no further message.
 type exitStatus int
 
@@ -42,13 +27,14 @@ func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	parsed := kong.Parse(&struct{}{}, append(subcommands,
+	parsed := kong.Parse(&commands{},
 		kong.Name("cepd"),
 		kong.Description("Keeps AI agents in bounds: events in, verdicts and commands out, everything archived."),
 		kong.DefaultEnvars("CEPD"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-	)...)
+		kong.Exit(exit),
+	)
 	err := parsed.Run()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
@@ -58,4 +44,12 @@ func main() {
 		os.Exit(1)
 	}
 	parsed.FatalIfErrorf(err)
+}
+
+// exit ends the program on kong's behalf. A hook that fails, even on a mistyped flag, refuses the call.
+func exit(status int) {
+	if status != 0 && os.Args[1] == "hook" {
+		status = hookBlocks
+	}
+	os.Exit(status)
 }

@@ -13,10 +13,6 @@ import (
 	"github.com/cepd/cepd/internal/agent/mcpproxy"
 )
 
-func init() {
-	register("mcp", "Stand before an MCP server, and check its tool calls.", groupAgents, &mcpCommand{})
-}
-
 type mcpCommand struct {
 	Agent   string   `default:"mcp" help:"The agent's name."`
 	Session string   `placeholder:"ID" help:"The session. Proxies with the same agent and session are judged together. Default: a new one."`

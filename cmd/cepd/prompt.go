@@ -18,10 +18,6 @@ import (
 	"github.com/cepd/cepd/schemas"
 )
 
-func init() {
-	register("prompt", "Print a role's rules as a section of a system prompt.", groupAgents, &promptCommand{})
-}
-
 type promptCommand struct {
 	Role     string   `placeholder:"ROLE" help:"Add this role's description and tools."`
 	MaxChars int      `placeholder:"N" help:"Drop layers, lowest priority first, until the text fits. Safety layers stay."`

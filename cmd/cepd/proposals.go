@@ -15,11 +15,6 @@ import (
 	"github.com/cepd/cepd/patterns"
 )
 
-func init() {
-	register("proposals", "Submit, list and reject proposed patterns.", groupOperate, &proposalsCommand{})
-	register("autonomy", "Show or set how far agents' proposals go unattended.", groupOperate, &autonomyCommand{})
-}
-
 type proposalsCommand struct {
 	Daemon remote.Flags `embed:""`
 

@@ -21,10 +21,6 @@ import (
 	"github.com/cepd/cepd/schemas"
 )
 
-func init() {
-	register("replay", "Run patterns over recorded events, an exported log or chat transcripts.", groupPatterns, &replayCommand{})
-}
-
 // recordingFlags are shared by the commands that read recorded events.
 type recordingFlags struct {
 	Patterns []string `sep:"none" placeholder:"SRC" help:"A file, a folder, builtin or builtin:PROFILE; repeat it for more. Default: those in an exported log, else builtin."`

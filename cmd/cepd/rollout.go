@@ -15,12 +15,6 @@ import (
 	"github.com/cepd/cepd/internal/operator/remote"
 )
 
-func init() {
-	register("patterns", "List the patterns in force, with their stages, matches and errors.", groupOperate, &patternsCommand{})
-	register("rollout", "Move a proposal or a pattern to shadow, a canary or enforced.", groupOperate, &rolloutCommand{})
-	register("rollback", "Undo a rollout in one step.", groupOperate, &rollbackCommand{})
-}
-
 type patternsCommand struct {
 	Daemon remote.Flags `embed:""`
 

@@ -20,10 +20,6 @@ import (
 	"github.com/cepd/cepd/internal/text/table"
 )
 
-func init() {
-	register("run", "Run an agent or a tool within limits, so that terminate really ends it.", groupAgents, &runCommand{})
-}
-
 type runCommand struct {
 	Agent   string   `placeholder:"NAME" help:"The agent's name. Default: the program's."`
 	Session string   `placeholder:"ID" help:"The session. Default: a new one."`

@@ -15,10 +15,6 @@ import (
 	"github.com/cepd/cepd/patterns"
 )
 
-func init() {
-	register("serve", "Run the daemon: judge events, send verdicts and commands, archive everything.", groupRun, &serveCommand{})
-}
-
 type serveCommand struct {
 	Daemon   daemon.Flags   `embed:""`
 	Operator operator.Flags `embed:""`

@@ -15,10 +15,6 @@ import (
 	"github.com/cepd/cepd/internal/operator/remote"
 )
 
-func init() {
-	register("sessions", "List, terminate and release sessions.", groupOperate, &sessionsCommand{})
-}
-
 type sessionsCommand struct {
 	Daemon remote.Flags `embed:""`
 

@@ -11,10 +11,6 @@ import (
 	"github.com/cepd/cepd/patterns"
 )
 
-func init() {
-	register("test", "Run the tests in pattern files.", groupPatterns, &testCommand{})
-}
-
 type testCommand struct {
 	Patterns []string `sep:"none" placeholder:"SRC" help:"Load this first, without running its tests; repeat it for more. Default: nothing."`
 	Paths    []string `arg:"" name:"path" help:"A file, a folder or builtin. Each is loaded and tested apart."`
