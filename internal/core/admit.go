@@ -30,101 +30,65 @@ func Bucket(key PartitionKey, buckets int, agent, session string) int {
 	return int(hash % uint32(max(buckets, 1)))
 }
 
-func (e *Engine) bucket(of *event.Event) int {
-	return Bucket(e.config.PartitionKey, e.config.Buckets, of.Agent, of.Session)
+// gate lets through the events that are valid, new, and within their agent's limits.
+type gate struct {
+	*common
+	quota   *quota
+	decider *decider
 }
 
 // validate holds a decoded event to the subject that it came on.
-func (e *Engine) validate(record *Record, a *arrival) (*event.Event, error) {
+func (g *gate) validate(record *Record, a *arrival) (*event.Event, error) {
 	incoming, err := &a.event, a.err
-	incoming.Position, incoming.Time = record.Position, e.clock
+	incoming.Position, incoming.Time = record.Position, g.clock.now
 	switch claimed := incoming.Agent; {
 	case record.Agent != "" && claimed != record.Agent:
 		incoming.Agent = record.Agent // an answer must not go to the agent that was claimed
 		return incoming, cmp.Or(err, fmt.Errorf(`"agent" is %q, but the subject's is %q`, claimed, record.Agent))
 	case err != nil:
 		return incoming, err
-	case e.rules == nil:
+	case g.policy.rules == nil:
 		return incoming, errNotConfigured
-	case record.Agent != "" && e.config.Buckets > 0 && e.bucket(incoming) != record.Bucket:
+	case record.Agent != "" && g.policy.config.Buckets > 0 && g.policy.bucket(incoming) != record.Bucket:
 		return incoming, errWrongBucket
 	}
 	return incoming, nil
 }
 
-func (e *Engine) takeEvent(record *Record, a *arrival) {
-	if e.options.Wide {
+func (g *gate) admit(record *Record, a *arrival) {
+	incoming, err := g.validate(record, a)
+	g.out.effects.Event = incoming
+	if err != nil {
+		g.out.reject(incoming, err)
 		return
 	}
-	incoming, err := e.validate(record, a)
-	if e.effects.Event = incoming; err != nil {
-		e.reject(incoming, err)
-		return
-	}
-	s := e.sessionWithHash(incoming, a.hash)
-	if refusal := e.exceedsRate(s, incoming); refusal != nil {
-		e.reject(incoming, refusal)
+	s := g.roster.openWithHash(incoming, a.hash)
+	if refusal := g.quota.exceedsRate(s, incoming); refusal != nil {
+		g.out.reject(incoming, refusal)
 		return
 	}
 	id := idHash(incoming)
 	if content, seen := s.recent.find(id); seen && content != incoming.Content {
-		e.reject(incoming, errIDReused)
+		g.out.reject(incoming, errIDReused)
 		return
 	} else if seen {
-		if e.effects.Status = Retry; incoming.Check {
-			e.answerRetry(s, incoming, id)
+		g.out.effects.Status = Retry
+		if incoming.Check {
+			g.answerRetry(s, incoming, id)
 		}
 		return
 	}
-	s.lastSeen = e.clock
-	e.space.Hold(&s.Key, max(s.Hold, e.clock+int64(e.config.Limits.SessionIdle)))
-	full := e.makeRoom(s, incoming)
+	s.lastSeen = g.clock.now
+	g.roster.space.Hold(&s.Key, max(s.Hold, g.clock.now+int64(g.policy.config.Limits.SessionIdle)))
+	full := g.quota.makeRoom(s, incoming)
 	if full != nil && incoming.Check {
-		e.reject(incoming, full)
+		g.out.reject(incoming, full)
 	} else {
 		s.noteID(id, incoming.Content)
-		e.enrich(s, incoming)
-		e.decide(s, incoming, id, full == nil)
+		g.decider.enrich(s, incoming)
+		g.decider.decide(s, incoming, id, full == nil)
 	}
-	if full != nil && s.totals == (event.Totals{Started: e.clock}) {
-		e.space.Drop(&s.Key) // there is no room for a new session
-	}
-}
-
-// enrich completes an event from its session and the catalogue.
-func (e *Engine) enrich(s *session, incoming *event.Event) {
-	if incoming.Kind == event.ToolResult && incoming.CallID != "" {
-		e.joinCall(s, incoming)
-	}
-	s.inherit(incoming)
-	e.corrector.Labeller.BindRole(incoming)
-	e.corrector.Labeller.Label(incoming)
-	s.count(incoming)
-}
-
-// reject sets an event aside as invalid, and denies it if it is a check.
-func (e *Engine) reject(invalid *event.Event, cause error) {
-	e.effects.Status, e.effects.Cause, e.effects.Event = Invalid, cause.Error(), invalid
-	if !invalid.Check {
-		return
-	}
-	verdict := newOutcome(schemas.TypeVerdict, invalid, schemas.Deny, "", "")
-	verdict.Error, verdict.Reason = e.effects.Cause, "cepd could not judge this: "+e.effects.Cause
-	if e.effects.Verdict = schemas.Deny; invalid.Agent != "" && invalid.Session != "" {
-		e.answer(verdict)
-	}
-}
-
-// reportPanic keeps what the record had led to, and adds an error match. A check that has no verdict yet is denied.
-func (e *Engine) reportPanic(record *Record, incoming *event.Event, cause any) {
-	failure := fmt.Errorf("internal error: %v", cause)
-	subject := &event.Event{Position: record.Position, Time: e.clock}
-	if !record.Control {
-		incoming.Position, incoming.Time, incoming.Agent = record.Position, e.clock, cmp.Or(record.Agent, incoming.Agent)
-		subject = incoming
-	}
-	e.reportError(subject, panicPattern, "", failure)
-	if e.effects.Cause = failure.Error(); !record.Control && e.effects.Verdict == "" {
-		e.reject(subject, failure)
+	if full != nil && s.totals == (event.Totals{Started: g.clock.now}) {
+		g.roster.space.Drop(&s.Key) // there is no room for a new session
 	}
 }

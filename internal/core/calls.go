@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/cepd/cepd/internal/core/codec"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/rule"
 )
@@ -44,24 +45,27 @@ var (
 	postponedUse = event.Use{Fields: event.AllFields &^ event.FieldUsage}
 )
 
-func (e *Engine) pack(subject *event.Event, use event.Use) string {
-	e.writer.Bytes = e.writer.Bytes[:0]
-	subject.Pack(&e.writer, use)
-	return string(e.writer.Bytes)
+// packer packs events, in a buffer that it uses again.
+type packer struct{ writer codec.Writer }
+
+func (p *packer) pack(subject *event.Event, use event.Use) string {
+	p.writer.Bytes = p.writer.Bytes[:0]
+	subject.Pack(&p.writer, use)
+	return string(p.writer.Bytes)
 }
 
-func (e *Engine) noteCall(s *session, subject *event.Event, as callState) {
+func (d *decider) noteCall(s *session, subject *event.Event, as callState) {
 	use := resultUse
 	if as == callRefused {
 		use = postponedUse
 	}
 	if len(s.extras().calls) >= maxOpenCalls+maxAnsweredCalls {
 		if !s.extra.calls[0].isAnswered() {
-			e.reportLimit(subject, errOpenCalls)
+			d.out.reportLimit(subject, errOpenCalls)
 		}
 		s.dropCall(0)
 	}
-	added := call{callHash(subject) | uint64(as), e.pack(subject, use)}
+	added := call{callHash(subject) | uint64(as), d.packer.pack(subject, use)}
 	s.extra.calls = append(s.extra.calls, added)
 	s.charge(added.bytes())
 }
@@ -86,7 +90,7 @@ func (s *session) findCall(subject *event.Event) int {
 
 // joinCall gives a result its call's tool, arguments and labels. If the call
 // was refused, it has happened all the same, and is remembered now.
-func (e *Engine) joinCall(s *session, result *event.Event) {
+func (d *decider) joinCall(s *session, result *event.Event) {
 	i := s.findCall(result)
 	if i < 0 {
 		return
@@ -95,16 +99,16 @@ func (e *Engine) joinCall(s *session, result *event.Event) {
 	s.extra.calls[i].setState(callAnswered)
 	s.dropOldAnswers(i)
 
-	original := &e.joined
+	original := &d.joined
 	original.Unpack(joined.packed)
 	result.Tool, result.Args = original.Tool, original.Args
 	if len(original.OwnLabels) > 0 {
 		result.OwnLabels = slices.Clone(rule.Union(result.OwnLabels, original.OwnLabels))
 	}
 	if joined.state() == callRefused {
-		e.closeAsk(s.askAt(original.Position))
-		j := e.judge(asideJudgement, s, e.revive(s, joined.packed), "")
-		e.remember(s, j)
+		d.desk.close(s.askAt(original.Position))
+		j := d.judge.match(asideJudgement, s, d.revive(s, joined.packed), "")
+		d.remember(s, j)
 	}
 }
 
@@ -116,7 +120,8 @@ func (s *session) dropOldAnswers(answered int) {
 	count, oldest := 0, -1
 	for i := range s.extra.calls {
 		if s.extra.calls[i].isAnswered() {
-			if count++; oldest < 0 && i != answered {
+			count++
+			if oldest < 0 && i != answered {
 				oldest = i
 			}
 		}

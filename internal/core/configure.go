@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
+	"github.com/cepd/cepd/window"
 )
 
 var errNotConfigured = errors.New("no patterns were in force yet")
@@ -26,35 +28,41 @@ func NewConfig(set *patterns.Set) Config {
 	return config
 }
 
-// lastCompiled spares a lane, and the checks behind it, from compiling what
-// Validate or another lane just has.
-var lastCompiled struct {
-	sync.Mutex
+// Set compiles the patterns.
+func (c Config) Set() (*patterns.Set, error) { return patterns.Unbundle(c.Patterns) }
+
+// Validate reports why an engine would refuse the configuration.
+func (c Config) Validate() error { return new(SetCache).Validate(c) }
+
+// SetCache holds the set that was compiled last. It spares a lane, and the checks behind it,
+// from compiling what Validate or another lane just has. It is safe for concurrent use.
+type SetCache struct {
+	mutex  sync.Mutex
 	bundle []byte
 	set    *patterns.Set
 }
 
-// Set compiles the patterns.
-func (c Config) Set() (*patterns.Set, error) {
-	lastCompiled.Lock()
-	defer lastCompiled.Unlock()
-	if lastCompiled.set == nil || !bytes.Equal(c.Patterns, lastCompiled.bundle) {
-		set, err := patterns.Unbundle(c.Patterns)
+// Set returns a configuration's patterns, compiled.
+func (s *SetCache) Set(config Config) (*patterns.Set, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.set == nil || !bytes.Equal(config.Patterns, s.bundle) {
+		set, err := config.Set()
 		if err != nil {
 			return nil, err
 		}
-		lastCompiled.bundle, lastCompiled.set = c.Patterns, set
+		s.bundle, s.set = config.Patterns, set
 	}
-	return lastCompiled.set, nil
+	return s.set, nil
 }
 
-// Validate reports why an engine would refuse the configuration.
-func (c Config) Validate() error {
-	set, err := c.Set()
+// Validate is Config.Validate, and keeps the set.
+func (s *SetCache) Validate(config Config) error {
+	set, err := s.Set(config)
 	if err != nil {
 		return err
 	}
-	return c.check(set.Rules())
+	return config.check(set.Rules())
 }
 
 func (c Config) check(rules *rule.Set) error {
@@ -84,46 +92,81 @@ func (c Config) isWide(p *rule.Pattern) bool {
 	return c.Partitions > 1 && hasState && !local && p.Mode != schemas.Disabled
 }
 
-// configure switches to a configuration whose record has that order.
-func (e *Engine) configure(config Config, order uint64) error {
-	set, err := config.Set()
+// policy is the configuration in force, compiled for one lane.
+type policy struct {
+	config    Config
+	set       *patterns.Set
+	rules     *rule.Set // nil before the first Configure
+	frame     *expr.Frame
+	corrector correct.Corrector
+
+	partIDs     map[uint64]bool // of what the lane's patterns may file
+	readsFlow   bool
+	seesMatches bool
+}
+
+func (p *policy) bucket(of *event.Event) int {
+	return Bucket(p.config.PartitionKey, p.config.Buckets, of.Agent, of.Session)
+}
+
+// loader puts configurations in force.
+type loader struct {
+	*common
+	matcher *window.Matcher
+	link    *link
+
+	wide    bool // it loads the patterns that span partitions, not the others
+	history func(from, to uint64) iter.Seq[Record]
+	sets    *SetCache
+}
+
+// turn is a configuration's place among the events.
+type turn struct {
+	order   uint64
+	arrived []byte // in the wide lane, the items of the record at hand
+}
+
+func (l *loader) configure(config Config, at turn) error {
+	set, err := l.sets.Set(config)
 	if err != nil {
 		return err
 	}
 	if err := config.check(set.Rules()); err != nil {
 		return err
 	}
-	before := e.partIDs
-	e.set = set
-	e.use(config, set.Rules())
-	if config.WarmFrom > 0 && before != nil && e.options.History != nil {
-		e.warm(before, order)
+	before := l.policy.partIDs
+	l.policy.set = set
+	l.use(config, set.Rules())
+	if config.WarmFrom > 0 && before != nil && l.history != nil {
+		l.warm(before, at)
 	}
 	return nil
 }
 
 // use switches patterns. Those whose matching is unchanged find their state where they left it.
-func (e *Engine) use(config Config, rules *rule.Set) {
+func (l *loader) use(config Config, rules *rule.Set) {
+	next := policy{config: config, set: l.policy.set, rules: rules, frame: rules.Compiler.NewFrame(), partIDs: map[uint64]bool{}}
+	next.corrector = correct.Corrector{Frame: next.frame, Labeller: rule.NewLabeller(rules.Catalogue), Observe: config.Observe}
 	var own, others []*rule.Pattern
-	e.partIDs, e.readsFlow, e.seesMatches = map[uint64]bool{}, false, false
 	for _, p := range rules.Patterns {
-		e.seesMatches = e.seesMatches || expr.KindsOf(p.Triggers)&event.Match != 0
+		next.seesMatches = next.seesMatches || expr.KindsOf(p.Triggers)&event.Match != 0
 		switch {
 		case p.Mode == schemas.Disabled:
-		case config.isWide(p) != e.options.Wide:
+		case config.isWide(p) != l.wide:
 			others = append(others, p)
 		default:
-			own, e.readsFlow = append(own, p), e.readsFlow || p.ReadsFlow
-			e.partIDs[p.StateID], e.partIDs[p.CooldownID()] = true, true
+			own = append(own, p)
+			next.readsFlow = next.readsFlow || p.ReadsFlow
+			next.partIDs[p.StateID], next.partIDs[p.CooldownID()] = true, true
 		}
 	}
-	if e.wide = nil; !e.options.Wide && len(others) > 0 {
-		e.wide = newWideInterest(others)
+	l.policy = next
+	l.link.interest = nil
+	if !l.wide && len(others) > 0 {
+		l.link.interest = newWideInterest(others)
 	}
-	e.config, e.rules, e.frame = config, rules, rules.Compiler.NewFrame()
-	e.corrector = correct.Corrector{Frame: e.frame, Labeller: rule.NewLabeller(rules.Catalogue), Observe: config.Observe}
-	e.matcher.Use(own, e.frame, config.Limits.EventsPerKey, config.Limits.SessionIdle)
-	for _, key := range e.space.Keys() {
-		e.space.Clear(key, e.partIDs)
+	l.matcher.Use(own, next.frame, config.Limits.EventsPerKey, config.Limits.SessionIdle)
+	for _, key := range l.roster.space.Keys() {
+		l.roster.space.Clear(key, next.partIDs)
 	}
 }

@@ -39,6 +39,8 @@ type Control struct {
 	Lane     []byte      `json:"lane,omitempty"` // what one lane passes to another
 }
 
+func (c Control) configures() bool { return c.Type == Configure && c.Config != nil }
+
 // Encode returns the record's data.
 func (c Control) Encode() []byte {
 	c.Version = ControlVersion

@@ -22,7 +22,7 @@ const leaked = "match deny leak, command deny leak"
 
 func TestAPanicBecomesAnErrorMatch(t *testing.T) {
 	h := start(t, readThenSend)
-	h.engine.options.Trace = func(_ *expr.Frame, j *window.Judgement) {
+	h.engine.lane.(*localLane).decider.judge.trace = func(_ *expr.Frame, j *window.Judgement) {
 		if j.View.Event.Tool == "boom" {
 			panic("boom")
 		}

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cepd/cepd/correct"
 	"github.com/cepd/cepd/internal/core/codec"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/schemas"
-	"github.com/cepd/cepd/window"
 )
 
 // When the log is split, each local lane forwards the judged events that concern
@@ -72,38 +70,45 @@ func newWideInterest(patterns []*rule.Pattern) *wideInterest {
 	return interest
 }
 
-func (e *Engine) forward(subject *event.Event, cause string, happened bool) {
-	if e.wide == nil {
+// link sends items to other lanes, and takes theirs.
+type link struct {
+	*common
+	sender   int            // this lane
+	marks    map[int]uint64 // by sender, the last order taken from another lane
+	interest *wideInterest  // nil unless there are patterns to forward events to
+}
+
+func (k *link) forward(subject *event.Event, cause string, happened bool) {
+	if k.interest == nil {
 		return
 	}
-	if e.wide.candidates = e.wide.index.Append(e.wide.candidates[:0], subject); len(e.wide.candidates) > 0 {
-		e.appendItem(forward, subject, laneItem{event: e.pack(subject, e.wide.use), cause: cause, happened: happened})
+	k.interest.candidates = k.interest.index.Append(k.interest.candidates[:0], subject)
+	if len(k.interest.candidates) > 0 {
+		k.appendItem(forward, subject, laneItem{event: k.packer.pack(subject, k.interest.use), cause: cause, happened: happened})
 	}
 }
 
 // mark tells the wide lane that this partition has nothing earlier to send.
-func (e *Engine) mark() {
-	if e.config.Partitions > 1 && !e.options.Wide {
-		e.appendItem(forward, &event.Event{}, laneItem{})
+func (k *link) mark() {
+	if k.policy.config.Partitions > 1 {
+		k.appendItem(forward, &event.Event{}, laneItem{})
 	}
 }
 
-func (e *Engine) appendItem(kind ControlType, subject *event.Event, item laneItem) {
+func (k *link) appendItem(kind ControlType, subject *event.Event, item laneItem) {
 	if len(item.event)+len(item.payload) > maxLaneItemBytes {
-		e.reportLimit(subject, errLaneRecord)
+		k.out.reportLimit(subject, errLaneRecord)
 		slim := *subject
 		slim.Args, slim.Text, slim.Error, slim.Attrs, slim.Calls, slim.User = "", "", "", "", nil, ""
 		if id := subject.User.Get("id"); id != "" && len(id) <= schemas.MaxNameBytes {
 			slim.User = slim.User.With("id", id)
 		}
-		item.event = e.pack(&slim, event.Use{Fields: event.AllFields})
+		item.event = k.packer.pack(&slim, event.Use{Fields: event.AllFields})
 	}
-	if item.order, item.time = e.nextOrder(), e.clock; !e.options.Wide {
-		item.from = fromPartition(e.options.Partition)
-	}
+	item.from, item.order, item.time = k.sender, k.clock.nextOrder(), k.clock.now
 	var w codec.Writer
 	item.encode(&w)
-	e.effects.Appends = append(e.effects.Appends, Append{
+	k.out.effects.Appends = append(k.out.effects.Appends, Append{
 		Wide: kind == forward, Agent: subject.Agent, Session: subject.Session, Data: Control{Type: kind, Lane: w.Bytes}.Encode(),
 	})
 }
@@ -121,70 +126,15 @@ func JoinForwards(appends []Append) []byte {
 	return joined.Encode()
 }
 
-func (e *Engine) takeFromLane(control Control) error {
-	if (control.Type == forward) != e.options.Wide {
-		return nil
-	}
-	items, err := e.unrepeated(control.Lane)
+// receive returns a record's items, without those that their sender has sent before.
+func (k *link) receive(control Control) ([]laneItem, error) {
+	items, err := decodeItems(control.Lane)
 	if err != nil {
-		return fmt.Errorf("the %s record is damaged: %w", control.Type, err)
-	}
-	if e.options.Wide {
-		e.merger.arrived = control.Lane
-		defer func() { e.merger.arrived = nil }()
-		for _, item := range items {
-			e.merger.push(item)
-		}
-		return e.merge()
-	}
-	for _, item := range items {
-		subject := e.frame.Unpack(item.event).Event
-		subject.Time = e.clock
-		e.effects.Outcomes = append(e.effects.Outcomes, decodeOutcome(item.payload))
-		e.followUp(e.session(subject), subject, e.effects.Outcomes[len(e.effects.Outcomes)-1:], false)
-	}
-	return nil
-}
-
-// unrepeated drops the items that their sender has sent before.
-func (e *Engine) unrepeated(data []byte) ([]laneItem, error) {
-	items, err := decodeItems(data)
-	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the %s record is damaged: %w", control.Type, err)
 	}
 	return slices.DeleteFunc(items, func(item laneItem) bool {
-		last := e.laneMarks[item.from]
-		e.laneMarks[item.from] = max(last, item.order)
+		last := k.marks[item.from]
+		k.marks[item.from] = max(last, item.order)
 		return item.order <= last
 	}), nil
-}
-
-func (e *Engine) judgeForwarded(item *laneItem, outOfTurn bool) {
-	view := e.frame.Unpack(item.event)
-	if view.Event.Time = e.clock; outOfTurn {
-		e.reportLimit(view.Event, errLaneBacklog)
-	}
-	j := e.judge(firstJudgement, nil, view, item.cause)
-	matches := e.resolve(j, false)
-	if limit := e.exceeded(j.Account); limit != nil {
-		e.reportLimit(view.Event, limitError(limit.Limit, "%s; patterns that span partitions do not remember its events", limit))
-	} else if item.happened {
-		e.remember(nil, j)
-	}
-	if !item.happened {
-		j.Cause += "refused" // if it is approved, it comes again
-	}
-	e.passBack(j, matches)
-}
-
-// passBack leaves a wide match to the session's own lane, which alone may act on the session.
-func (e *Engine) passBack(j *window.Judgement, matches []correct.Match) {
-	before := len(e.effects.Outcomes)
-	announced := slices.Clone(e.announce(j, matches, false))
-	e.effects.Outcomes = e.effects.Outcomes[:before]
-	use := rule.FeedbackUse
-	use.Fields |= event.FieldKind
-	for i := range announced {
-		e.appendItem(act, j.View.Event, laneItem{event: e.pack(j.View.Event, use), payload: encodeOutcome(&announced[i])})
-	}
 }

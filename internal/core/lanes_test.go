@@ -113,7 +113,7 @@ func TestPartitionsThatLagAndCrashGiveTheMatchesOfOneEngine(t *testing.T) {
 func TestTheWideLaneSaysWhenItCannotWaitForAPartition(t *testing.T) {
 	c := newCluster(t, perUser)
 	wide := len(c.lanes) - 1
-	c.lanes[wide].engine.merger.maxBytes = 2000
+	c.lanes[wide].engine.lane.backlog().maxBytes = 2000
 	for range 30 {
 		c.send(`"user":{"id":"u"},"usage":{"cost":0.01}`)
 	}

@@ -21,10 +21,10 @@ type arrival struct {
 	hash  uint64 // of its session
 }
 
-func (a *arrival) decode(record *Record) {
+func (a *arrival) decode(record *Record, table *sessionTable) {
 	if !record.Control {
 		a.err = a.event.Decode(record.Data)
-		a.hash = sessionHash(a.event.Agent, a.event.Session)
+		a.hash = table.hash(a.event.Agent, a.event.Session)
 	}
 }
 
@@ -33,9 +33,9 @@ func (e *Engine) Steps(records []Record) iter.Seq2[int, *Effects] {
 	return func(yield func(int, *Effects) bool) {
 		for from := 0; from < len(records); from += lookahead {
 			chunk := records[from:min(from+lookahead, len(records))]
-			decoded := e.lookAhead(chunk)
+			decoded := e.prefetcher.lookAhead(chunk)
 			for i := range chunk {
-				if !yield(from+i, e.step(&chunk[i], &e.arrivals[i], i < decoded)) {
+				if !yield(from+i, e.step(&chunk[i], &e.prefetcher.arrivals[i], i < decoded)) {
 					return
 				}
 			}
@@ -43,33 +43,40 @@ func (e *Engine) Steps(records []Record) iter.Seq2[int, *Effects] {
 	}
 }
 
+// prefetcher decodes a chunk of records, and reads their sessions into the cache.
+type prefetcher struct {
+	table    *sessionTable
+	arrivals [lookahead]arrival
+	fetched  uint64
+}
+
 // lookAhead returns how many records it decoded. It changes nothing, so a panic is left for step to meet again.
-func (e *Engine) lookAhead(records []Record) (decoded int) {
+func (p *prefetcher) lookAhead(records []Record) (decoded int) {
 	defer func() { _ = recover() }()
 	for i := range records {
 		for at, data := 0, records[i].Data; at < min(len(data), fetchedBytes); at += cacheLine {
-			e.fetched += uint64(data[at])
+			p.fetched += uint64(data[at])
 		}
 	}
 	for ; decoded < len(records); decoded++ {
-		e.arrivals[decoded].decode(&records[decoded])
+		p.arrivals[decoded].decode(&records[decoded], p.table)
 	}
 	if decoded > 1 {
-		e.fetch(e.arrivals[:decoded])
+		p.fetch(p.arrivals[:decoded])
 	}
 	return decoded
 }
 
 // fetch reads what the events will need. The sum only keeps the compiler from dropping the reads.
-func (e *Engine) fetch(arrivals []arrival) {
+func (p *prefetcher) fetch(arrivals []arrival) {
 	var sum uint64
 	for i := range arrivals {
-		sum += e.sessions.slots[e.sessions.home(arrivals[i].hash)].hash
+		sum += p.table.slots[p.table.home(arrivals[i].hash)].hash
 	}
 	var room [lookahead]*session
 	sessions := room[:0]
 	for i := range arrivals {
-		if s := e.sessions.probable(arrivals[i].hash); s != nil {
+		if s := p.table.probable(arrivals[i].hash); s != nil {
 			sessions = append(sessions, s)
 		}
 	}
@@ -85,5 +92,5 @@ func (e *Engine) fetch(arrivals []arrival) {
 	for _, s := range sessions {
 		sum += s.FetchParts(true)
 	}
-	e.fetched = sum
+	p.fetched = sum
 }

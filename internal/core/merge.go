@@ -1,7 +1,6 @@
 package core
 
 import (
-	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -29,7 +28,6 @@ type merger struct {
 
 	maxBytes int
 	horizon  uint64 // items from this order on are dropped
-	arrived  []byte // the items of the record at hand
 }
 
 func newMerger() merger {
@@ -74,45 +72,4 @@ func (m *merger) encode() []byte {
 		}
 	}
 	return w.Bytes
-}
-
-// awaitTurn queues a configuration too, so that each event meets the patterns that were in force for it.
-func (e *Engine) awaitTurn(config *Config, time int64) error {
-	text, _ := json.Marshal(config) // it holds only text and numbers
-	e.merger.push(laneItem{from: fromWide, order: e.position << orderBits, time: time, payload: string(text)})
-	return e.merge()
-}
-
-// merge judges what every partition has passed.
-func (e *Engine) merge() error {
-	through := uint64(math.MaxUint64)
-	for partition := range e.config.Partitions {
-		through = min(through, e.laneMarks[fromPartition(partition)])
-	}
-	return e.mergeThrough(through)
-}
-
-func (e *Engine) mergeThrough(order uint64) error {
-	for {
-		item, ok := e.merger.pop(fromPartition(e.config.Partitions), order)
-		if !ok {
-			return nil
-		}
-		e.advance(item.time)
-		if item.event != "" {
-			e.judgeForwarded(&item, item.order > order)
-		} else if !item.isMark() {
-			if err := e.configureInTurn(&item); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (e *Engine) configureInTurn(item *laneItem) error {
-	var config Config
-	if err := json.Unmarshal([]byte(item.payload), &config); err != nil {
-		return err
-	}
-	return e.configure(config, item.order)
 }

@@ -2,8 +2,6 @@ package core
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,96 +10,40 @@ import (
 	"github.com/cepd/cepd/schemas"
 )
 
-var errNotQuarantined = errors.New("it is not in quarantine")
-
-// obey carries out an operator's record.
-func (e *Engine) obey(control Control) error {
-	if control.Agent == "" {
-		return fmt.Errorf("the %s record names no agent", control.Type)
-	}
-	switch control.Type {
-	case Terminate:
-		e.terminate(control)
-	case Release:
-		return e.release(control.Agent, control.Session)
-	case Approve, Refuse:
-		waiting := e.findSession(control.Agent, control.Session).findAsk(func(ref event.Ref) bool {
-			return ref.Name() == control.EventID && (control.Position == 0 || ref.Position == control.Position)
-		})
-		switch {
-		case waiting == nil:
-			return errNoSuchAsk
-		case control.Type == Approve:
-			e.approve(waiting, control)
-		default:
-			e.refuseAsk(waiting, control.Operator, control.Reason)
-		}
-	default:
-		return fmt.Errorf("unknown control record %q", control.Type)
-	}
-	return nil
+// Stats are the sizes of an engine's state.
+type Stats struct {
+	Agents, Keys, Approvals, Quarantines int
+	Bytes                                int64 // logical, as the limits count them
 }
 
-// sessionNames returns the one session that is named or else, in order, all of the agent's.
-func (e *Engine) sessionNames(agent, session string) []string {
-	if session != "" {
-		return []string{session}
+// Stats measures the state.
+func (e *Engine) Stats() Stats {
+	stats := Stats{
+		Agents: len(e.roster.space.Accounts), Keys: e.roster.space.KeyCount(), Approvals: e.roster.asks.Len(),
+		Bytes: e.roster.space.Bytes + int64(e.lane.backlog().bytes),
 	}
-	var names []string
-	for s := range e.agent(agent).sessions {
-		names = append(names, s.Name)
+	for _, sessions := range e.roster.quarantines {
+		stats.Quarantines += len(sessions)
 	}
-	slices.Sort(names)
-	return names
+	return stats
 }
 
-func (e *Engine) terminate(control Control) {
-	why := correct.Quarantine{
-		Since: e.clock, Pattern: operatorPattern, Severity: schemas.Critical,
-		Reason: cmp.Or(control.Reason, "An operator ended it."), Operator: control.Operator,
-	}
-	for _, name := range e.sessionNames(control.Agent, control.Session) {
-		subject := &event.Event{Agent: control.Agent, Session: name, Position: e.position, Time: e.clock}
-		command := newOutcome(schemas.TypeCommand, subject, schemas.Terminate, why.Pattern, "")
-		command.Severity, command.Reason, command.Operator = why.Severity, why.Reason, why.Operator
-		e.effects.Outcomes = append(e.effects.Outcomes, command)
-	}
-	e.quarantine(control.Agent, control.Session, why)
+// Approval is a check that waits for a person.
+type Approval struct {
+	Verdict schemas.Outcome // the ask
+	Event   *event.Event    // with its modifications; not masked
 }
 
-// quarantine also ends the waits for approval, since none could now be given.
-func (e *Engine) quarantine(agent, session string, why correct.Quarantine) {
-	if !e.quarantines.Add(agent, session, why) {
-		return
+// Approvals returns the checks that wait, oldest first.
+func (e *Engine) Approvals() []Approval {
+	var approvals []Approval
+	for _, waiting := range e.roster.asks.Items() {
+		approval := Approval{decodeOutcome(waiting.verdict), new(event.Event)}
+		approval.Event.Unpack(waiting.event)
+		approvals = append(approvals, approval)
 	}
-	e.effects.Quarantines = append(e.effects.Quarantines, Quarantine{Agent: agent, Session: session})
-	for _, name := range e.sessionNames(agent, session) {
-		for s := e.findSession(agent, name); s != nil && s.extra != nil && len(s.extra.asks) > 0; {
-			e.answerAsk(s.extra.asks[0], func(verdict *schemas.Outcome) {
-				verdict.Action, verdict.Pattern, verdict.PatternHash = schemas.Terminate, why.Pattern, ""
-				verdict.Severity, verdict.Reason, verdict.Operator = why.Severity, why.Reason, why.Operator
-			})
-		}
-	}
-	// Quarantines never expire, so this is what bounds them.
-	if len(e.quarantines[agent]) > e.config.Limits.KeysPerAgent {
-		limit := limitError("quarantines", "the agent has more quarantined sessions than its limit of keys; all of it is quarantined")
-		e.reportLimit(&event.Event{Agent: agent, Session: session, Position: e.position, Time: e.clock}, limit)
-		e.quarantine(agent, "", correct.Quarantine{Since: e.clock, Pattern: limitPattern, Severity: why.Severity, Reason: limit.Message})
-	}
-}
-
-// release frees a session and clears its windows. Freeing an agent leaves each
-// session's own quarantine, and its windows, as they are.
-func (e *Engine) release(agent, session string) error {
-	if !e.quarantines.Release(agent, session) {
-		return errNotQuarantined
-	}
-	e.effects.Quarantines = append(e.effects.Quarantines, Quarantine{Agent: agent, Session: session, Released: true})
-	if s := e.findSession(agent, session); s != nil {
-		e.space.Clear(&s.Key, nil)
-	}
-	return nil
+	slices.SortFunc(approvals, func(a, b Approval) int { return cmp.Compare(a.Event.Position, b.Event.Position) })
+	return approvals
 }
 
 // SessionInfo describes a session for an operator. An empty Session is the quarantine of a whole agent.
@@ -125,13 +67,13 @@ type SessionInfo struct {
 // quarantined first, then the most recently seen.
 func (e *Engine) Sessions(ofAgent string, limit int) []SessionInfo {
 	var held, free []SessionInfo
-	for agentName, quarantines := range e.quarantines {
+	for agentName, quarantines := range e.roster.quarantines {
 		if ofAgent != "" && agentName != ofAgent {
 			continue
 		}
 		for name, why := range quarantines {
 			info := SessionInfo{Agent: agentName, Session: name, LastSeen: time.Unix(0, why.Since).UTC()}
-			if s := e.findSession(agentName, name); s != nil {
+			if s := e.roster.find(agentName, name); s != nil {
 				info = s.info()
 			}
 			held = append(held, info.heldBy(why))
@@ -143,9 +85,9 @@ func (e *Engine) Sessions(ofAgent string, limit int) []SessionInfo {
 		live = live[:min(limit, len(live))]
 	}
 	tooOld := int64(-1) // checks wait meanwhile, so most sessions must not need sorting
-	for name, account := range e.space.Accounts {
+	for name, account := range e.roster.space.Accounts {
 		if owner, ok := account.Owner.(*agent); ok && (ofAgent == "" || name == ofAgent) {
-			quarantined := e.quarantines[name]
+			quarantined := e.roster.quarantines[name]
 			for s := range owner.sessions {
 				if s.lastSeen > tooOld && quarantined[s.Name] == nil {
 					live = append(live, s)
@@ -159,7 +101,7 @@ func (e *Engine) Sessions(ofAgent string, limit int) []SessionInfo {
 	}
 	keepLatest()
 	for _, s := range live {
-		free = append(free, s.info().heldBy(e.quarantines.Of(s.Account.Agent, s.Name)))
+		free = append(free, s.info().heldBy(e.roster.quarantines.Of(s.Account.Agent, s.Name)))
 	}
 	slices.SortFunc(held, func(a, b SessionInfo) int { return b.LastSeen.Compare(a.LastSeen) })
 	return append(held, free...)[:min(limit, len(held)+len(free))]

@@ -154,18 +154,18 @@ func decodeOutcome(text string) (outcome schemas.Outcome) {
 }
 
 // answerRetry gives a check its latest verdict again.
-func (e *Engine) answerRetry(s *session, retry *event.Event, id uint64) {
+func (g *gate) answerRetry(s *session, retry *event.Event, id uint64) {
 	memo := s.verdictOf(id)
-	switch held := e.quarantines.Of(retry.Agent, retry.Session); {
+	switch held := g.roster.quarantines.Of(retry.Agent, retry.Session); {
 	case held != nil:
-		e.answer(e.quarantineVerdict(retry, held))
+		g.out.answer(quarantineVerdict(retry, held))
 	case memo == nil:
-		e.reject(retry, errVerdictLost)
+		g.out.reject(retry, errVerdictLost)
 	case memo.text != "":
-		e.answer(decodeOutcome(memo.text))
+		g.out.answer(decodeOutcome(memo.text))
 	default:
 		original := *retry
 		original.Position, original.Time = memo.position, memo.time
-		e.answer(newOutcome(schemas.TypeVerdict, &original, schemas.Allow, "", ""))
+		g.out.answer(newOutcome(schemas.TypeVerdict, &original, schemas.Allow, "", ""))
 	}
 }

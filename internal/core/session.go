@@ -52,58 +52,6 @@ func (s *session) charge(bytes int) {
 	}
 }
 
-func (e *Engine) agent(name string) *agent {
-	account := e.space.Account(name)
-	if account.Owner == nil {
-		account.Owner = &agent{Account: account, sessions: map[*session]struct{}{}}
-	}
-	return account.Owner.(*agent)
-}
-
-// findSession returns a session, ready to be changed, or nil.
-func (e *Engine) findSession(agentName, name string) *session {
-	s := e.sessions.find(sessionHash(agentName, name), agentName, name)
-	if s != nil {
-		e.space.Touch(&s.Key)
-	}
-	return s
-}
-
-// session returns the event's session, opening it if need be.
-func (e *Engine) session(of *event.Event) *session {
-	return e.sessionWithHash(of, sessionHash(of.Agent, of.Session))
-}
-
-func (e *Engine) sessionWithHash(of *event.Event, hash uint64) *session {
-	if s := e.sessions.find(hash, of.Agent, of.Session); s != nil {
-		e.space.Touch(&s.Key)
-		return s
-	}
-	s := &session{lastSeen: e.clock, totals: event.Totals{Started: e.clock}}
-	s.Name, s.Hold = of.Session, e.clock+int64(e.config.Limits.SessionIdle)
-	e.addSession(of.Agent, s)
-	return s
-}
-
-func (e *Engine) addSession(agentName string, s *session) {
-	owner := e.agent(agentName)
-	s.Account, s.Owner, owner.sessions[s] = owner.Account, s, struct{}{}
-	e.space.Add(&s.Key)
-	e.sessions.add(s)
-}
-
-// forget follows the dropping of a session's key.
-func (e *Engine) forget(s *session) {
-	delete(s.Account.Owner.(*agent).sessions, s)
-	e.sessions.remove(s)
-	if s.extra != nil {
-		for _, waiting := range s.extra.asks {
-			e.asks.Remove(waiting)
-		}
-	}
-	s.charge(-s.charged)
-}
-
 // inherit takes the event's role, user, env and root for the session, and gives it those that it lacks.
 func (s *session) inherit(e *event.Event) {
 	if e.User != "" && e.User.Empty() {

@@ -51,7 +51,7 @@ func (x *sessionExtra) encode(w *codec.Writer) {
 	}
 }
 
-func (e *Engine) decodeSession(r *codec.Reader, s *session) {
+func (s *session) decode(r *codec.Reader, roster *roster) {
 	text := func() string { return strings.Clone(r.String()) }
 	s.lastSeen = r.Int()
 	s.totals.Decode(r)
@@ -71,7 +71,7 @@ func (e *Engine) decodeSession(r *codec.Reader, s *session) {
 			s.extra.verdicts = append(s.extra.verdicts, verdictMemo{r.Hash(), r.Uint(), r.Int(), text()})
 		}
 		for range r.Len() {
-			e.addAsk(s, &ask{Deadline: state.Deadline{At: r.Int()}, order: r.Uint(), event: text(), verdict: text()})
+			roster.addAsk(s, &ask{Deadline: state.Deadline{At: r.Int()}, order: r.Uint(), event: text(), verdict: text()})
 		}
 	}
 	s.charge(int(r.Int()) - s.charged)

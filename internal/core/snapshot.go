@@ -54,14 +54,14 @@ func (e *Engine) BeginSnapshot() *Snapshotter {
 		e.snapshotting.Advance()
 	}
 	header := snapshotHeader{
-		Position: e.position, Clock: e.clock, Order: e.order,
-		Quarantines: e.quarantines, LaneMarks: e.laneMarks, Waiting: e.merger.encode(), Agents: map[string]agentPace{},
+		Position: e.clock.position, Clock: e.clock.now, Order: e.clock.order,
+		Quarantines: e.roster.quarantines, LaneMarks: e.link.marks, Waiting: e.lane.backlog().encode(), Agents: map[string]agentPace{},
 	}
-	if e.set != nil {
-		header.Config = &e.config
+	if e.policy.set != nil {
+		header.Config = &e.policy.config
 	}
-	for name, account := range e.space.Accounts {
-		if a, ok := account.Owner.(*agent); ok && (a.rateFreeAt > e.clock || a.reported != nil) {
+	for name, account := range e.roster.space.Accounts {
+		if a, ok := account.Owner.(*agent); ok && (a.rateFreeAt > e.clock.now || a.reported != nil) {
 			header.Agents[name] = agentPace{a.rateFreeAt, a.reported}
 		}
 	}
@@ -70,7 +70,7 @@ func (e *Engine) BeginSnapshot() *Snapshotter {
 	s.encoder.Bytes = []byte(snapshotMagic)
 	s.encoder.Uint(SnapshotVersion)
 	s.encoder.String(string(text))
-	s.pending, e.snapshotting = e.space.Freeze(s.save), s
+	s.pending, e.snapshotting = e.roster.space.Freeze(s.save), s
 	return s
 }
 
@@ -80,11 +80,13 @@ func (s *Snapshotter) save(key *state.Key) {
 	w.String(key.Name)
 	w.Int(key.Hold)
 	owner, isSession := key.Owner.(*session)
-	if w.Bool(isSession); isSession {
+	w.Bool(isSession)
+	if isSession {
 		owner.encode(&w.Writer)
 	}
 	const chunkBytes = 1 << 18
-	if w.Parts(key, nil); len(w.Bytes) >= chunkBytes {
+	w.Parts(key, nil)
+	if len(w.Bytes) >= chunkBytes {
 		s.chunks, w.Bytes = append(s.chunks, w.Bytes), make([]byte, 0, 2*chunkBytes)
 	}
 }
@@ -96,12 +98,13 @@ func (s *Snapshotter) Advance() (done bool) {
 	}
 	count := min(keysPerAdvance, len(s.pending))
 	for _, key := range s.pending[:count] {
-		s.engine.space.Touch(key)
+		s.engine.roster.space.Touch(key)
 	}
-	if s.pending = s.pending[count:]; len(s.pending) > 0 {
+	s.pending = s.pending[count:]
+	if len(s.pending) > 0 {
 		return false
 	}
-	s.engine.space.Thaw()
+	s.engine.roster.space.Thaw()
 	s.engine.snapshotting = nil
 	return true
 }
@@ -151,13 +154,13 @@ func Restore(data []byte, options Options) (*Engine, error) {
 }
 
 func (e *Engine) restore(headerText, keys string) error {
-	header := snapshotHeader{Quarantines: e.quarantines, LaneMarks: e.laneMarks}
+	header := snapshotHeader{Quarantines: e.roster.quarantines, LaneMarks: e.link.marks}
 	if err := json.Unmarshal([]byte(headerText), &header); err != nil {
 		return err
 	}
-	e.position, e.clock, e.order = header.Position, header.Clock, header.Order
+	e.clock.position, e.clock.now, e.clock.order = header.Position, header.Clock, header.Order
 	if header.Config != nil {
-		if err := e.configure(*header.Config, e.order); err != nil {
+		if err := e.loader.configure(*header.Config, turn{order: e.clock.order}); err != nil {
 			return err
 		}
 	}
@@ -166,33 +169,24 @@ func (e *Engine) restore(headerText, keys string) error {
 		return err
 	}
 	for _, item := range waiting {
-		e.merger.push(item)
+		e.lane.backlog().push(item)
 	}
-	r := e.newDecoder(keys)
+	r := e.loader.newDecoder(keys)
 	for r.Rest != "" {
 		agentName, key := r.String(), state.Key{Name: r.String(), Hold: r.Int()}
 		if r.Bool() {
 			s := &session{Key: key}
-			e.addSession(agentName, s)
-			e.decodeSession(&r.Reader, s)
+			e.roster.add(agentName, s)
+			s.decode(&r.Reader, &e.roster)
 			r.Parts(&s.Key)
 		} else {
-			r.Parts(e.space.Shared(key.Name, e.space.Account(agentName)))
+			r.Parts(e.roster.space.Shared(key.Name, e.roster.space.Account(agentName)))
 		}
 	}
 	for name, pace := range header.Agents {
-		a := e.agent(name)
+		a := e.roster.agent(name)
 		a.rateFreeAt, a.reported = pace.RateFreeAt, pace.Reported
 	}
-	e.space.CloseEmptyAccounts()
+	e.roster.space.CloseEmptyAccounts()
 	return r.Err
-}
-
-func (e *Engine) newDecoder(data string) *state.Decoder {
-	readers := map[uint64]func(*state.Decoder) state.Part{}
-	for id := range e.partIDs {
-		readers[id] = correct.ReadCooldown
-	}
-	e.matcher.Readers(readers)
-	return &state.Decoder{Reader: codec.Reader{Rest: data}, Space: e.space, Readers: readers}
 }

@@ -1,7 +1,7 @@
 package core
 
 import (
-	"hash/maphash" //nolint:depguard // it only places sessions in the table; see tableSeed
+	"hash/maphash" //nolint:depguard // it only places sessions in the table; see sessionTable.seed
 
 	"github.com/cepd/cepd/internal/core/event"
 )
@@ -11,6 +11,8 @@ import (
 type sessionTable struct {
 	slots []sessionSlot // a power of two of them, probed in line
 	count int
+	// seed is random so that no agent can crowd one place. No output depends on it.
+	seed maphash.Seed
 }
 
 type sessionSlot struct {
@@ -18,14 +20,13 @@ type sessionSlot struct {
 	session *session
 }
 
-// tableSeed is random so that no agent can crowd one place. No output depends on it.
-var tableSeed = maphash.MakeSeed()
-
-func sessionHash(agent, name string) uint64 {
-	return event.Mix(maphash.String(tableSeed, agent), maphash.String(tableSeed, name))
+func newSessionTable() sessionTable {
+	return sessionTable{slots: make([]sessionSlot, 16), seed: maphash.MakeSeed()}
 }
 
-func newSessionTable() sessionTable { return sessionTable{slots: make([]sessionSlot, 16)} }
+func (t *sessionTable) hash(agent, name string) uint64 {
+	return event.Mix(maphash.String(t.seed, agent), maphash.String(t.seed, name))
+}
 
 func (t *sessionTable) home(hash uint64) uint64 { return hash & uint64(len(t.slots)-1) }
 
@@ -52,14 +53,15 @@ func (t *sessionTable) find(hash uint64, agent, name string) *session {
 }
 
 func (t *sessionTable) add(s *session) {
-	if t.count++; t.count > len(t.slots)*4/5 {
+	t.count++
+	if t.count > len(t.slots)*4/5 {
 		old := t.slots
 		t.slots = make([]sessionSlot, 2*len(old))
 		for _, slot := range old {
 			t.place(slot)
 		}
 	}
-	t.place(sessionSlot{sessionHash(s.Account.Agent, s.Name), s})
+	t.place(sessionSlot{t.hash(s.Account.Agent, s.Name), s})
 }
 
 func (t *sessionTable) place(slot sessionSlot) {
@@ -75,7 +77,7 @@ func (t *sessionTable) place(slot sessionSlot) {
 
 // remove places the rest of the run again, so that no search stops at the gap.
 func (t *sessionTable) remove(s *session) {
-	i := t.index(sessionHash(s.Account.Agent, s.Name), s.Account.Agent, s.Name)
+	i := t.index(t.hash(s.Account.Agent, s.Name), s.Account.Agent, s.Name)
 	t.slots[i], t.count = sessionSlot{}, t.count-1
 	for i = t.home(i + 1); t.slots[i].session != nil; i = t.home(i + 1) {
 		slot := t.slots[i]

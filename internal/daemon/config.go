@@ -33,6 +33,8 @@ type configs struct {
 	managed   Managed
 	observers []func(InForce)
 
+	sets core.SetCache // shared with the lanes
+
 	recording sync.Mutex
 	accepted  []patterns.Source // this daemon's files, as they last went into force
 	compiled  atomic.Pointer[patterns.Set]
@@ -97,7 +99,7 @@ func (c *configs) ownFiles() []patterns.Source {
 
 // Validate says why a set could not go into force here.
 func (d *Daemon) Validate(set *patterns.Set) error {
-	return d.Flags.config(set, d.Store.Layout, d.Store.Partitions).Validate()
+	return d.configs.sets.Validate(d.Flags.config(set, d.Store.Layout, d.Store.Partitions))
 }
 
 // followConfigs keeps up with the configuration in force, which another daemon may change.
@@ -156,7 +158,7 @@ func (c *configs) decode(record core.Record) (*InForce, error) {
 	set := c.compiled.Load()
 	if !bytes.Equal(set.Bundle(), control.Config.Patterns) {
 		var err error
-		if set, err = control.Config.Set(); err != nil {
+		if set, err = c.sets.Set(*control.Config); err != nil {
 			return nil, err
 		}
 	}

@@ -115,7 +115,7 @@ func (d *Daemon) checkNewLog(ctx context.Context) error {
 		return nil
 	}
 	layout := bus.Layout{Buckets: d.Flags.Partitions, Key: cmp.Or(d.Flags.layout().Key, core.BySession)}
-	return d.Flags.config(d.Patterns(), layout, d.Flags.Partitions).Validate()
+	return d.configs.sets.Validate(d.Flags.config(d.Patterns(), layout, d.Flags.Partitions))
 }
 
 var notInKey = regexp.MustCompile(`[^A-Za-z0-9-]`)

@@ -99,7 +99,7 @@ func (d *Daemon) tryRecord(ctx context.Context, change Change, pick basis) (uint
 		return 0, err
 	}
 	config.Patterns, config.WarmFrom = set.Bundle(), 0
-	if err := config.Validate(); err != nil {
+	if err := d.configs.sets.Validate(config); err != nil {
 		return 0, retry.Final(err)
 	}
 	d.configs.compiled.Store(set)

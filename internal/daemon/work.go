@@ -37,7 +37,8 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 func (d *Daemon) laneWork(l store.Lane) lease.Task {
 	runner := &lane.Runner{
 		Lane: l, Store: d.Store, Log: d.Log, Metrics: d.Metrics, Board: d.Board, SnapshotEvery: d.Flags.SnapshotEvery,
-		Gap: func(description string) { d.health.gap.Store(&description) },
+		Sets: &d.configs.sets,
+		Gap:  func(description string) { d.health.gap.Store(&description) },
 	}
 	task := lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {
 		d.runLane(ctx, held, runner, nil)

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/health/metrics"
 	"github.com/cepd/cepd/internal/health/trouble"
 	"github.com/cepd/cepd/internal/log/lease"
@@ -36,6 +37,7 @@ type Runner struct {
 	Metrics       *metrics.Metrics
 	Board         *trouble.Board
 	SnapshotEvery time.Duration
+	Sets          *core.SetCache
 	// Gap is told when state may be missing.
 	Gap func(description string)
 }

@@ -57,9 +57,10 @@ func (r *Runner) slots(ctx context.Context) ([]snapshot.Slot, error) {
 // recall restores the newest snapshot that is sound, or else makes an empty engine.
 func (r *Runner) recall(ctx context.Context, slots []snapshot.Slot, unusable func(snapshot.Slot, error) error) (*Memory, error) {
 	m := &Memory{cursor: store.Cursor{Log: r.Store.LogID()}}
-	options := core.Options{Wide: r.Name == store.WideLane, Partition: r.Partition, History: func(from, to uint64) iter.Seq[core.Record] {
-		return m.history(from, to)
-	}}
+	options := core.Options{
+		Wide: r.Name == store.WideLane, Partition: r.Partition, Sets: r.Sets,
+		History: func(from, to uint64) iter.Seq[core.Record] { return m.history(from, to) },
+	}
 	for _, slot := range slots {
 		if slot.Cursor.Log == "" {
 			continue

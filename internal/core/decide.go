@@ -1,0 +1,210 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/cepd/cepd/correct"
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/schemas"
+	"github.com/cepd/cepd/window"
+)
+
+// decider gives an admitted event its verdict, remembers what happened, and acts on the matches.
+type decider struct {
+	*common
+	judge    *judge
+	link     *link
+	desk     *askDesk
+	enforcer *enforcer
+
+	view   expr.View   // of the event at hand
+	joined event.Event // the call that the result at hand answers
+}
+
+// enrich completes an event from its session and the catalogue.
+func (d *decider) enrich(s *session, incoming *event.Event) {
+	if incoming.Kind == event.ToolResult && incoming.CallID != "" {
+		d.joinCall(s, incoming)
+	}
+	s.inherit(incoming)
+	d.policy.corrector.Labeller.BindRole(incoming)
+	d.policy.corrector.Labeller.Label(incoming)
+	s.count(incoming)
+}
+
+// decide judges an admitted event, remembers it unless it is refused, and acts on its matches.
+func (d *decider) decide(s *session, incoming *event.Event, id uint64, hasRoom bool) {
+	if incoming.Check {
+		d.decideCheck(s, incoming, id)
+		return
+	}
+	d.out.effects.Status = Accepted
+	j := d.judge.match(firstJudgement, s, d.policy.frame.Open(&d.view, incoming, s.flow), "")
+	matches := d.judge.resolve(j, false)
+	if hasRoom {
+		d.accept(s, j)
+	}
+	if len(matches) > 0 {
+		d.followUp(s, incoming, d.judge.announce(j, matches, false), false)
+	}
+}
+
+func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
+	if held := d.roster.quarantines.Of(check.Agent, check.Session); held != nil {
+		s.noteVerdict(id, d.out.answer(quarantineVerdict(check, held)))
+		d.refuse(s, check)
+		return
+	}
+	j := d.judge.match(firstJudgement, s, d.policy.frame.Open(&d.view, check, s.flow), "")
+	matches := d.judge.resolve(j, true)
+	var change correct.Change
+	if isModifiable(matches) {
+		var final *expr.View
+		matches, final, change = d.policy.corrector.Modify(matches, j.View)
+		if final != j.View && isModifiable(matches) {
+			j = d.judge.match(secondJudgement, s, final, "")
+			matches = correct.Merge(matches, d.policy.corrector.Settle(d.judge.resolve(j, true), final))
+		}
+	}
+	final := j.View.Event
+	d.out.effects.Event = final
+	announced := d.judge.announce(j, matches, true)
+	verdict := verdictOn(final, correct.Strongest(matches), change, "")
+	if verdict.Action == schemas.Ask {
+		d.desk.open(s, final, &verdict)
+	}
+	s.noteVerdict(id, d.out.answer(verdict))
+	if verdict.Action.AtLeast(schemas.Ask) {
+		d.refuse(s, final)
+		d.link.forward(final, "", false)
+	} else {
+		d.out.effects.Status = Accepted
+		d.accept(s, j)
+	}
+	d.followUp(s, final, announced, true)
+}
+
+func isModifiable(matches []correct.Match) bool {
+	strongest := correct.Strongest(matches)
+	return strongest != nil && (strongest.Action == schemas.Modify || strongest.Action == schemas.Ask)
+}
+
+func (d *decider) accept(s *session, j *window.Judgement) {
+	s.carry(0, 0)
+	d.remember(s, j)
+	if hasCall(j.View.Event) {
+		d.noteCall(s, j.View.Event, callOpen)
+	}
+}
+
+// refuse keeps of a check that did not happen only what is needed if it does after all.
+func (d *decider) refuse(s *session, check *event.Event) {
+	d.out.effects.Status = Refused
+	s.carry(check.Tokens, check.Cost)
+	if hasCall(check) {
+		d.noteCall(s, check, callRefused)
+	}
+}
+
+// remember stores an event that happened.
+func (d *decider) remember(s *session, j *window.Judgement) {
+	happened := j.View.Event
+	d.judge.remember(j)
+	s.totals = happened.Totals
+	// Long sessions reach this limit routinely; patterns ask forgot() where it matters.
+	if d.policy.readsFlow && s.observe(happened) {
+		d.out.effects.Limits = append(d.out.effects.Limits, "flow_memory")
+	}
+	d.link.forward(happened, j.Cause, true)
+}
+
+// revive brings a refused event to the present.
+func (d *decider) revive(s *session, packed string) *expr.View {
+	view := d.policy.frame.Unpack(packed)
+	view.Flow, view.Event.Time = s.flow, d.clock.now
+	s.total(view.Event)
+	return view
+}
+
+// followUp sends the commands of announced matches, then feeds the matches back.
+func (d *decider) followUp(s *session, subject *event.Event, announced []schemas.Outcome, answered bool) {
+	for i := range announced {
+		d.enforcer.command(s, &announced[i], answered)
+	}
+	if subject.Kind == event.Match {
+		return
+	}
+	for i := range announced {
+		if announced[i].Mode == schemas.Enforce {
+			d.feedBack(s, subject, &announced[i])
+		}
+	}
+}
+
+// feedBack shows a match to the patterns as an event, so that escalation is an ordinary pattern.
+func (d *decider) feedBack(s *session, subject *event.Event, match *schemas.Outcome) {
+	if !d.policy.seesMatches {
+		return
+	}
+	attrs := []byte{'{'}
+	for _, member := range [][2]string{
+		{"id", match.ID}, {"event_id", match.EventID}, {"pattern", match.Pattern},
+		{"action", string(match.Action)}, {"severity", string(match.Severity)},
+	} {
+		attrs = event.AppendQuoted(event.AppendMember(attrs, member[0], ""), member[1])
+	}
+	attrs = strconv.AppendBool(event.AppendMember(attrs, "suppressed", ""), match.Suppressed)
+	attrs = strconv.AppendBool(event.AppendMember(attrs, "failed", ""), match.Error != "")
+	fed := &event.Event{
+		ID: subject.ID, Position: subject.Position, Time: d.clock.now, Agent: subject.Agent, Session: subject.Session,
+		Kind: event.Match, Tool: subject.Tool, CallID: subject.CallID, Args: subject.Args,
+		Labels: subject.Labels, TargetArgs: subject.TargetArgs, Attrs: event.Object(append(attrs, '}')), Totals: s.totals,
+	}
+	s.inherit(fed)
+	d.policy.corrector.Labeller.BindRole(fed)
+	j := d.judge.match(asideJudgement, s, d.policy.frame.Open(new(expr.View), fed, s.flow), match.ID)
+	matches := d.judge.resolve(j, false)
+	if d.roster.exceeded(s.Account) == nil {
+		d.remember(s, j)
+	}
+	d.followUp(s, fed, d.judge.announce(j, matches, false), false)
+}
+
+// approve judges the event again, since the session and the patterns may have moved on.
+func (d *decider) approve(waiting *ask, control Control) {
+	s := waiting.session
+	j := d.judge.match(firstJudgement, s, d.revive(s, waiting.event), "")
+	matches := d.policy.corrector.Settle(d.judge.resolve(j, true), j.View)
+	approved := j.View.Event
+	if strongest := correct.Strongest(matches); strongest != nil && strongest.Action.AtLeast(schemas.Deny) {
+		stronger := verdictOn(approved, strongest, correct.Change{}, "")
+		stronger.Operator, j.Cause = control.Operator, secondVerdict
+		announced := d.judge.announce(j, slices.DeleteFunc(matches, func(m correct.Match) bool { return !m.Action.AtLeast(schemas.Deny) }), true)
+		d.desk.answer(waiting, func(verdict *schemas.Outcome) { *verdict = stronger })
+		d.followUp(s, approved, announced, true)
+		return
+	}
+	d.desk.answer(waiting, func(verdict *schemas.Outcome) {
+		verdict.Action = schemas.Allow
+		if verdict.Tool != "" || verdict.Args != nil || verdict.Text != nil {
+			verdict.Action = schemas.Modify
+		}
+		verdict.Operator, verdict.Reason = control.Operator, cmp.Or(control.Reason, "A person approved this.")
+		d.out.effects.Verdict = verdict.Action
+	})
+	d.out.effects.Status, d.out.effects.Event = Approved, approved
+	if i := s.findCall(approved); hasCall(approved) && i >= 0 && s.extra.calls[i].state() == callRefused {
+		s.extra.calls[i].setState(callOpen)
+	}
+	d.remember(s, j)
+}
+
+func (d *decider) fireTimer() {
+	j := d.judge.fireTimer()
+	s := d.roster.open(j.View.Event)
+	j.Session, j.Account, j.View.Flow = &s.Key, s.Account, s.flow
+	d.followUp(s, j.View.Event, d.judge.announce(j, d.judge.resolveTimer(j), false), false)
+}
