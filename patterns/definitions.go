@@ -7,6 +7,7 @@ import (
 
 	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/inspect"
 	"github.com/cepd/cepd/internal/text/suggest"
 	"github.com/cepd/cepd/schemas"
 )
@@ -169,7 +170,7 @@ func (d *definitions) compile(r *report) *rule.Set {
 	for name, macro := range d.macros {
 		sources[name] = macro.Value
 	}
-	compiler, issues := expr.NewCompiler(expr.Definitions{Lists: d.lists, Values: d.values, Macros: sources})
+	compiler, issues := expr.NewCompiler(inspect.Library(), expr.Definitions{Lists: d.lists, Values: d.values, Macros: sources})
 	for name, found := range issues {
 		r.issues(d.macros[name], 0, found)
 	}

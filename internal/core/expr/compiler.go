@@ -53,6 +53,7 @@ type Issue struct {
 // Compiler compiles the expressions of one set of patterns. It is not safe for
 // concurrent use, but what it has compiled is.
 type Compiler struct {
+	library     *Library
 	env         *cel.Env
 	constants   map[string]ref.Val
 	macroSource map[string]string
@@ -65,8 +66,9 @@ type Compiler struct {
 }
 
 // NewCompiler compiles the macros, and returns their issues by name.
-func NewCompiler(definitions Definitions) (*Compiler, map[string][]Issue) {
+func NewCompiler(library *Library, definitions Definitions) (*Compiler, map[string][]Issue) {
 	c := &Compiler{
+		library:   library,
 		constants: map[string]ref.Val{}, macroSource: definitions.Macros, macros: map[string]*Value{},
 		macroIssues: map[string][]Issue{}, envs: map[string]*cel.Env{}, shared: map[uint64]*Value{}, leaves: map[uint64]*Clause{},
 	}
@@ -91,7 +93,7 @@ func NewCompiler(definitions Definitions) (*Compiler, map[string][]Issue) {
 		}
 		declare("values."+name, declared, value)
 	}
-	c.env = mustExtend(baseEnv(), options)
+	c.env = mustExtend(library.newEnv(), options)
 	for _, name := range slices.Sorted(maps.Keys(definitions.Macros)) {
 		c.macro(name, nil)
 	}
@@ -101,7 +103,7 @@ func NewCompiler(definitions Definitions) (*Compiler, map[string][]Issue) {
 func mustExtend(env *cel.Env, options []cel.EnvOption) *cel.Env {
 	extended, err := env.Extend(options...)
 	if err != nil {
-		panic(err) // only variables are added, each once
+		panic(err) // the declarations are the program's own, and each variable is added once
 	}
 	return extended
 }
@@ -162,7 +164,7 @@ func (c *Compiler) variables(parsed *ast.AST, scope *Scope, users []string) (_ m
 		switch {
 		case name == "" || slices.Contains(locals, name):
 		case scope.step(name) >= 0:
-			variables[name] = eventType.Type
+			variables[name] = c.library.event.Type
 		case scope.aggregate(name):
 			variables[name] = new(Aggregates).named(name).Type().(*types.Type)
 		case isMacro && c.macro(name, users) == nil:

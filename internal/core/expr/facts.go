@@ -85,7 +85,7 @@ func (f *factFinder) visit(e ast.Expr, locals []string) bool {
 		return false
 	}
 	if variable, field := f.field(e); variable != "" {
-		f.use(variable, event.Use{Fields: fieldNeeds[field]})
+		f.use(variable, event.Use{Fields: f.compiler.library.fieldNeeds[field]})
 		f.ReadsTool = f.ReadsTool || variable == "event" && field == "tool"
 		return false
 	}
@@ -138,7 +138,7 @@ func (f *factFinder) visitArgument(e ast.Expr) bool {
 
 func (f *factFinder) visitCall(e ast.Expr) bool {
 	function, operands := e.AsCall().FunctionName(), children(e)
-	if declared, isEventFunction := eventFunctions[function]; isEventFunction {
+	if declared, isEventFunction := f.compiler.library.eventFunctions[function]; isEventFunction {
 		f.use("event", event.Use{Fields: declared.needs})
 		f.ReadsFlow = f.ReadsFlow || declared.flow
 		locals := f.locals
@@ -167,7 +167,7 @@ func (f *factFinder) visitComparison(side, other ast.Expr) {
 		f.Labels = append(f.Labels, texts...)
 	case "kind":
 		if list := f.compiler.constants[other.AsIdent()]; list != nil {
-			names, _ := textItems(list)
+			names, _ := TextItems(list)
 			for _, name := range names {
 				texts = append(texts, Mention{name, nodeOffset(f.ast, other)})
 			}

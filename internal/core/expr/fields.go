@@ -9,105 +9,112 @@ import (
 	"github.com/cepd/cepd/internal/core/event"
 )
 
-// The types of the variables. A plan's calls are events too, of kind tool_call.
 var (
-	eventType   = NewStruct[View]("cepd.Event")
-	usageType   = NewStruct[View]("cepd.Usage")
-	sessionType = NewStruct[View]("cepd.Session")
-
 	// StringList is list(string).
 	StringList = types.NewListType(types.StringType)
 	objectType = types.NewMapType(types.StringType, types.DynType)
 )
 
-// fieldNeeds says what must be remembered of an event to give each field later.
-var fieldNeeds = map[string]event.Fields{}
-
-// The fields that clauses can read without cel-go, by their path.
-var (
-	textFields   = map[string]func(*event.Event) string{}
-	numberFields = map[string]func(*event.Event) float64{}
-	boolFields   = map[string]func(*event.Event) bool{}
-	objectFields = map[string]func(*event.Event) event.Object{}
-)
-
-// EventField declares a field of event that is computed when first read, from the
-// parts that needs names. Call it only while the package initialises.
-func EventField(name string, fieldType *types.Type, needs event.Fields, compute func(*View) ref.Val) {
-	fieldNeeds[name] = needs
-	eventType.Field(name, fieldType, Derived(compute))
+// EventField declares a field of event that is computed when first read, from the parts that needs names.
+func (l *Library) EventField(name string, fieldType *types.Type, needs event.Fields, compute func(*View) ref.Val) {
+	slot := l.computedFields
+	l.computedFields++
+	l.fieldNeeds[name] = needs
+	l.event.Field(name, fieldType, func(v *View) ref.Val {
+		if len(v.fields) < l.computedFields {
+			v.fields = make([]ref.Val, l.computedFields)
+		}
+		if v.fields[slot] == nil {
+			v.fields[slot], v.dirty = compute(v), true
+		}
+		return v.fields[slot]
+	})
 }
 
-func textField(name string, needs event.Fields, get func(*event.Event) string) {
-	fieldNeeds[name], textFields["event."+name] = needs, get
-	eventType.Field(name, types.StringType, func(v *View) ref.Val { return types.String(get(v.Event)) })
+func (l *Library) textField(name string, needs event.Fields, get func(*event.Event) string) {
+	l.fieldNeeds[name], l.textFields["event."+name] = needs, get
+	l.event.Field(name, types.StringType, func(v *View) ref.Val { return types.String(get(v.Event)) })
 }
 
-func boolField(name string, needs event.Fields, get func(*event.Event) bool) {
-	fieldNeeds[name], boolFields["event."+name] = needs, get
-	eventType.Field(name, types.BoolType, func(v *View) ref.Val { return types.Bool(get(v.Event)) })
+func (l *Library) boolField(name string, needs event.Fields, get func(*event.Event) bool) {
+	l.fieldNeeds[name], l.boolFields["event."+name] = needs, get
+	l.event.Field(name, types.BoolType, func(v *View) ref.Val { return types.Bool(get(v.Event)) })
 }
 
-func objectField(name string, needs event.Fields, get func(*event.Event) event.Object) {
-	objectFields["event."+name] = get
-	EventField(name, objectType, needs, func(v *View) ref.Val { return &jsonObject{text: get(v.Event)} })
+func (l *Library) objectField(name string, needs event.Fields, get func(*event.Event) event.Object) {
+	l.objectFields["event."+name] = get
+	l.EventField(name, objectType, needs, func(v *View) ref.Val { return &jsonObject{text: get(v.Event)} })
 }
 
-func intField(of *Struct[View], prefix, name string, get func(*event.Event) int64) {
-	numberFields[prefix+name] = func(e *event.Event) float64 { return float64(get(e)) }
+func (l *Library) sizeField(name string, needs event.Fields, get func(*event.Event) int64) {
+	l.fieldNeeds[name] = needs
+	l.intField(l.event, "event.", name, get)
+}
+
+func (l *Library) intField(of *Struct[View], prefix, name string, get func(*event.Event) int64) {
+	l.numberFields[prefix+name] = func(e *event.Event) float64 { return float64(get(e)) }
 	of.Field(name, types.IntType, func(v *View) ref.Val { return types.Int(get(v.Event)) })
 }
 
-func doubleField(of *Struct[View], prefix, name string, get func(*event.Event) float64) {
-	numberFields[prefix+name] = get
+func (l *Library) doubleField(of *Struct[View], prefix, name string, get func(*event.Event) float64) {
+	l.numberFields[prefix+name] = get
 	of.Field(name, types.DoubleType, func(v *View) ref.Val { return types.Double(get(v.Event)) })
 }
 
-func init() {
-	textField("id", 0, (*event.Event).Name)
-	textField("agent", event.FieldSession, func(e *event.Event) string { return e.Agent })
-	textField("session", event.FieldSession, func(e *event.Event) string { return e.Session })
-	textField("kind", event.FieldKind, func(e *event.Event) string { return e.Kind.String() })
-	textField("tool", event.FieldTool, func(e *event.Event) string { return e.Tool })
-	textField("call_id", event.FieldCallID, func(e *event.Event) string { return e.CallID })
-	textField("text", event.FieldText, func(e *event.Event) string { return e.Text })
-	textField("error", event.FieldError, func(e *event.Event) string { return e.Error })
-	textField("role", event.FieldRole, func(e *event.Event) string { return e.Role })
-	textField("claimed_role", event.FieldRole, func(e *event.Event) string { return e.ClaimedRole })
-	textField("env", event.FieldEnv, func(e *event.Event) string { return e.Env })
-	textField("root", event.FieldRoot, func(e *event.Event) string { return e.Root })
-	boolField("check", event.FieldCheck, func(e *event.Event) bool { return e.Check })
-	boolField("permitted", event.FieldForbidden, func(e *event.Event) bool { return !e.Forbidden })
-	objectField("args", event.FieldArgs, func(e *event.Event) event.Object { return e.Args })
-	objectField("attrs", event.FieldAttrs, func(e *event.Event) event.Object { return e.Attrs })
-	objectField("user", event.FieldUser, func(e *event.Event) event.Object { return e.User })
+func (l *Library) declareEvent() {
+	l.event = NewStruct[View](l, "cepd.Event")
+	l.textField("id", 0, (*event.Event).Name)
+	l.textField("agent", event.FieldSession, func(e *event.Event) string { return e.Agent })
+	l.textField("session", event.FieldSession, func(e *event.Event) string { return e.Session })
+	l.textField("kind", event.FieldKind, func(e *event.Event) string { return e.Kind.String() })
+	l.textField("tool", event.FieldTool, func(e *event.Event) string { return e.Tool })
+	l.textField("call_id", event.FieldCallID, func(e *event.Event) string { return e.CallID })
+	l.textField("text", event.FieldText, func(e *event.Event) string { return e.Text })
+	l.textField("error", event.FieldError, func(e *event.Event) string { return e.Error })
+	l.textField("role", event.FieldRole, func(e *event.Event) string { return e.Role })
+	l.textField("claimed_role", event.FieldRole, func(e *event.Event) string { return e.ClaimedRole })
+	l.textField("env", event.FieldEnv, func(e *event.Event) string { return e.Env })
+	l.textField("root", event.FieldRoot, func(e *event.Event) string { return e.Root })
+	l.boolField("check", event.FieldCheck, func(e *event.Event) bool { return e.Check })
+	l.boolField("permitted", event.FieldForbidden, func(e *event.Event) bool { return !e.Forbidden })
+	l.objectField("args", event.FieldArgs, func(e *event.Event) event.Object { return e.Args })
+	l.objectField("attrs", event.FieldAttrs, func(e *event.Event) event.Object { return e.Attrs })
+	l.objectField("user", event.FieldUser, func(e *event.Event) event.Object { return e.User })
 
-	fieldNeeds["size"] = event.FieldSize
-	intField(eventType, "event.", "size", func(e *event.Event) int64 { return e.Size })
-	EventField("labels", StringList, event.FieldLabels, func(v *View) ref.Val { return Strings(v.Event.Labels) })
-	EventField("targets", StringList, event.CallFields, func(v *View) ref.Val { return Strings(Targets(v)) })
-	EventField("calls", types.NewListType(eventType.Type), event.FieldCalls|event.FieldRole|event.FieldAttrs, plannedCalls)
-	EventField("time", types.TimestampType, event.FieldTime, func(v *View) ref.Val {
+	l.sizeField("size", event.FieldSize, func(e *event.Event) int64 { return e.Size })
+	l.sizeField("args_bytes", event.FieldArgs, func(e *event.Event) int64 { return int64(len(e.Args)) })
+	l.sizeField("text_bytes", event.FieldText|event.FieldSize, func(e *event.Event) int64 { return max(e.Size, int64(len(e.Text))) })
+	l.EventField("labels", StringList, event.FieldLabels, func(v *View) ref.Val { return Strings(v.Event.Labels) })
+	l.EventField("targets", StringList, event.CallFields, func(v *View) ref.Val { return Strings(Targets(v)) })
+	l.EventField("calls", types.NewListType(l.event.Type), event.FieldCalls|event.FieldRole|event.FieldAttrs, l.plannedCalls)
+	l.EventField("time", types.TimestampType, event.FieldTime, func(v *View) ref.Val {
 		return types.Timestamp{Time: time.Unix(0, v.Event.Time).UTC()}
 	})
 
-	EventField("usage", usageType.Type, event.FieldUsage, usageType.Value)
-	intField(usageType, "event.usage.", "tokens", func(e *event.Event) int64 { return e.Tokens })
-	doubleField(usageType, "event.usage.", "cost", func(e *event.Event) float64 { return e.Cost })
+	usage := NewStruct[View](l, "cepd.Usage")
+	l.EventField("usage", usage.Type, event.FieldUsage, usage.Value)
+	l.intField(usage, "event.usage.", "tokens", func(e *event.Event) int64 { return e.Tokens })
+	l.doubleField(usage, "event.usage.", "cost", func(e *event.Event) float64 { return e.Cost })
+}
 
-	intField(sessionType, "session.", "calls", func(e *event.Event) int64 { return e.Totals.Calls })
-	intField(sessionType, "session.", "plans", func(e *event.Event) int64 { return e.Totals.Plans })
-	intField(sessionType, "session.", "tokens", func(e *event.Event) int64 { return e.Totals.Tokens })
-	doubleField(sessionType, "session.", "cost", func(e *event.Event) float64 { return e.Totals.Cost })
-	sessionType.Field("age", types.DurationType, func(v *View) ref.Val {
+func (l *Library) declareSession() {
+	l.session = NewStruct[View](l, "cepd.Session")
+	l.intField(l.session, "session.", "calls", func(e *event.Event) int64 { return e.Totals.Calls })
+	l.intField(l.session, "session.", "plans", func(e *event.Event) int64 { return e.Totals.Plans })
+	l.intField(l.session, "session.", "tokens", func(e *event.Event) int64 { return e.Totals.Tokens })
+	l.doubleField(l.session, "session.", "cost", func(e *event.Event) float64 { return e.Totals.Cost })
+	l.session.Field("age", types.DurationType, func(v *View) ref.Val {
 		return types.Duration{Duration: time.Duration(v.Event.Time - v.Event.Totals.Started)}
 	})
 }
 
 // Targets is event.targets.
-var Targets = Derived(func(v *View) []string { return v.Event.Targets() })
+func Targets(v *View) []string {
+	type targets []string
+	return Derive(v, func(v *View) targets { return v.Event.Targets() })
+}
 
-func plannedCalls(plan *View) ref.Val {
+func (l *Library) plannedCalls(plan *View) ref.Val {
 	views := make([]View, len(plan.Event.Calls))
 	for i, call := range plan.Event.Calls {
 		views[i] = View{Flow: plan.Flow, Event: &event.Event{
@@ -116,5 +123,5 @@ func plannedCalls(plan *View) ref.Val {
 			Labels: call.Labels, TargetArgs: call.TargetArgs, Forbidden: call.Forbidden,
 		}}
 	}
-	return eventType.List(views)
+	return l.event.List(views)
 }

@@ -9,35 +9,29 @@ import (
 	"github.com/google/cel-go/interpreter"
 
 	"github.com/cepd/cepd/internal/core/event"
-	"github.com/cepd/cepd/internal/inspect/flow"
 )
 
 // View is an event with what has been derived from it so far.
 type View struct {
 	Event *event.Event
-	Flow  *flow.Memory // what the session saw before this event; nil if nothing
+	Flow  any // what was seen before this event, for the library's own functions
 
-	stamp   uint64 // tells the frame's memo which event a result belongs to
-	derived []any
+	stamp   uint64    // tells the frame's memo which event a result belongs to
+	fields  []ref.Val // the computed fields, by slot
+	derived []any     // one value of each type that Derive was asked for
 	dirty   bool
 }
 
-var derivedCount int
-
-// Derived returns a function that computes something once a view. Call it only
-// while the package initialises.
-func Derived[T any](compute func(*View) T) func(*View) T {
-	slot := derivedCount
-	derivedCount++
-	return func(v *View) T {
-		if v.derived == nil {
-			v.derived = make([]any, derivedCount)
+// Derive computes the view's one value of type T, the first time that it is asked for.
+func Derive[T any](v *View, compute func(*View) T) T {
+	for _, known := range v.derived {
+		if value, is := known.(T); is {
+			return value
 		}
-		if v.derived[slot] == nil {
-			v.derived[slot], v.dirty = compute(v), true
-		}
-		return v.derived[slot].(T)
 	}
+	value := compute(v)
+	v.derived, v.dirty = append(v.derived, value), true
+	return value
 }
 
 // Aggregates are what a window's having and then can read.
@@ -52,12 +46,13 @@ type Frame struct {
 	Steps      []*View // the event of each named step, by the step's index
 	Aggregates Aggregates
 
-	scope  *Scope
-	macros map[string]*Value
-	memo   []memoEntry
-	stamps uint64
-	budget int
-	exec   *interpreter.ExecutionFrame
+	library *Library
+	scope   *Scope
+	macros  map[string]*Value
+	memo    []memoEntry
+	stamps  uint64
+	budget  int
+	exec    *interpreter.ExecutionFrame
 }
 
 type memoEntry struct {
@@ -67,15 +62,17 @@ type memoEntry struct {
 
 // NewFrame returns a frame for the expressions that c has compiled.
 func (c *Compiler) NewFrame() *Frame {
-	f := &Frame{macros: c.macros, memo: make([]memoEntry, c.memoSlots)}
+	f := &Frame{library: c.library, macros: c.macros, memo: make([]memoEntry, c.memoSlots)}
 	f.exec = &interpreter.ExecutionFrame{Activation: (*activation)(f)}
 	return f
 }
 
 // Open makes v show e, forgetting what it derived before. Call it again whenever e changes.
-func (f *Frame) Open(v *View, e *event.Event, memory *flow.Memory) *View {
+func (f *Frame) Open(v *View, e *event.Event, memory any) *View {
 	if v.dirty {
+		clear(v.fields)
 		clear(v.derived)
+		v.derived = v.derived[:0]
 	}
 	f.stamps++
 	v.Event, v.Flow, v.stamp, v.dirty = e, memory, f.stamps, false
@@ -103,14 +100,14 @@ func (a *activation) ResolveName(name string) (any, bool) {
 	f := (*Frame)(a)
 	switch name {
 	case "event":
-		return eventType.Value(f.Event), true
+		return f.library.event.Value(f.Event), true
 	case "session":
-		return sessionType.Value(f.Event), true
+		return f.library.session.Value(f.Event), true
 	case frameVariable:
 		return f, true
 	}
 	if step := f.scope.step(name); step >= 0 {
-		return eventType.Value(f.Steps[step]), true
+		return f.library.event.Value(f.Steps[step]), true
 	}
 	if f.scope.aggregate(name) {
 		return f.Aggregates.named(name), true

@@ -49,7 +49,7 @@ func (c *Compiler) typeIssues(source string, scope *Scope, found *cel.Issues) []
 	for _, problem := range found.Errors() {
 		issue := Issue{offsetOf(source, problem.Location), problem.Message}
 		if parts := undefinedField.FindStringSubmatch(issue.Message); parts != nil {
-			issue = Issue{issue.Offset + 1, fmt.Sprintf("no field %q%s", parts[1], suggest.Hint(parts[1], fieldNames()))}
+			issue = Issue{issue.Offset + 1, fmt.Sprintf("no field %q%s", parts[1], suggest.Hint(parts[1], c.library.fieldNames()))}
 		} else if parts := undeclared.FindStringSubmatch(issue.Message); parts != nil {
 			issue.Message = c.unknownName(parts[1], scope)
 		} else if parts := noOverload.FindStringSubmatch(issue.Message); parts != nil {
@@ -57,7 +57,7 @@ func (c *Compiler) typeIssues(source string, scope *Scope, found *cel.Issues) []
 			if !isOperator || name == "" {
 				name = parts[1]
 			}
-			operands := strings.Replace(parts[2], "("+eventType.Type.String()+", ", "(", strings.Count(name, hiddenPrefix))
+			operands := strings.Replace(parts[2], "("+c.library.event.Type.String()+", ", "(", strings.Count(name, hiddenPrefix))
 			issue.Message = fmt.Sprintf("%q does not apply to %s", strings.TrimPrefix(name, hiddenPrefix), operands)
 		}
 		issues = append(issues, issue)
@@ -65,17 +65,17 @@ func (c *Compiler) typeIssues(source string, scope *Scope, found *cel.Issues) []
 	return issues
 }
 
-func fieldNames() []string {
+func (l *Library) fieldNames() []string {
 	var names []string
-	for _, typeName := range slices.Sorted(maps.Keys(structFields)) {
-		names = append(names, slices.Sorted(maps.Keys(structFields[typeName]))...)
+	for _, typeName := range slices.Sorted(maps.Keys(l.structs)) {
+		names = append(names, slices.Sorted(maps.Keys(l.structs[typeName]))...)
 	}
 	return names
 }
 
 func (c *Compiler) unknownName(name string, scope *Scope) string {
 	message := fmt.Sprintf("unknown name %q", name)
-	if _, isField := fieldNeeds[name]; isField {
+	if _, isField := c.library.fieldNeeds[name]; isField {
 		return fmt.Sprintf("%s; did you mean %q?", message, "event."+name)
 	}
 	if slices.Contains([]string{"sum", "min", "max", "distinct"}, name) && scope.aggregate("count") {

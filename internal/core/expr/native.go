@@ -66,17 +66,18 @@ func operandOn(t term, variable string) operand {
 	if path[0] == variable {
 		path[0] = "event"
 	}
+	fields := t.compiler.library
 	dotted := strings.Join(path, ".")
-	if get := textFields[dotted]; get != nil {
+	if get := fields.textFields[dotted]; get != nil {
 		return func(e *event.Event) scalar { return scalar{kind: textScalar, text: get(e)} }
 	}
-	if get := numberFields[dotted]; get != nil {
+	if get := fields.numberFields[dotted]; get != nil {
 		return func(e *event.Event) scalar { return exactNumber(get(e)) }
 	}
-	if len(path) != 3 || objectFields[path[0]+"."+path[1]] == nil {
+	if len(path) != 3 || fields.objectFields[path[0]+"."+path[1]] == nil {
 		return nil
 	}
-	get, key := objectFields[path[0]+"."+path[1]], path[2]
+	get, key := fields.objectFields[path[0]+"."+path[1]], path[2]
 	return func(e *event.Event) scalar {
 		switch value := get(e).Get(key); value.Type() {
 		case 0:
@@ -126,8 +127,8 @@ func constantScalar(value ref.Val) scalar {
 	return scalar{}
 }
 
-// textItems returns the items of a list that holds only text.
-func textItems(value ref.Val) (items []string, ok bool) {
+// TextItems returns the items of a list that holds only text.
+func TextItems(value ref.Val) (items []string, ok bool) {
 	list, isList := value.(traits.Lister)
 	if !isList {
 		return nil, false
@@ -150,11 +151,11 @@ func nativeTest(t term) (_ test, _ []Trigger, canFail bool) {
 		}
 		return func(*Frame) (bool, bool) { return bool(holds), true }, triggers, false
 	}
-	if get := boolFields[t.dotted()]; get != nil {
+	if get := t.compiler.library.boolFields[t.dotted()]; get != nil {
 		return func(f *Frame) (bool, bool) { return get(f.Event.Event), true }, Always(), false
 	}
 	if selection := t.expr.AsSelect(); t.expr.Kind() == ast.SelectKind && selection.IsTestOnly() {
-		if get, key := objectFields[t.at(selection.Operand()).dotted()], selection.FieldName(); get != nil {
+		if get, key := t.compiler.library.objectFields[t.at(selection.Operand()).dotted()], selection.FieldName(); get != nil {
 			return func(f *Frame) (bool, bool) { return get(f.Event.Event).Get(key) != "", true }, Always(), false
 		}
 	}
@@ -178,16 +179,16 @@ func nativeTest(t term) (_ test, _ []Trigger, canFail bool) {
 		return nil, Always(), true
 	}
 	constant := right.constant()
-	if test, triggers := textFieldTest(function, left.dotted(), constant); test != nil {
+	if test, triggers := t.compiler.library.textFieldTest(function, left.dotted(), constant); test != nil {
 		return test, triggers, false
 	}
 	return comparison(function, func(f *Frame) scalar { return get(f.Event.Event) }, constantScalar(constant)), Always(), true
 }
 
 // textFieldTest handles ==, != and in on the typed text fields.
-func textFieldTest(function, path string, constant ref.Val) (test, []Trigger) {
-	get := textFields[path]
-	texts, ok := textItems(constant)
+func (l *Library) textFieldTest(function, path string, constant ref.Val) (test, []Trigger) {
+	get := l.textFields[path]
+	texts, ok := TextItems(constant)
 	if function == operators.Equals || function == operators.NotEquals {
 		text, isText := constant.(types.String)
 		texts, ok = []string{string(text)}, isText

@@ -11,7 +11,7 @@ import (
 
 // The shortcuts, the clause tree and the triggers must all agree with cel-go on the whole expression.
 func TestClausesAgreeWithCEL(t *testing.T) {
-	compiler, _ := NewCompiler(Definitions{
+	compiler, _ := NewCompiler(NewLibrary(), Definitions{
 		Lists:  map[string][]any{"tools": {"a", "b"}, "none": {}, "mixed": {"a", int64(3)}},
 		Values: map[string]any{"limit": int64(3), "on": false},
 		Macros: map[string]string{"n": "event.args.n", "is_a": `event.tool == "a"`},

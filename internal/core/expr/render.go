@@ -3,7 +3,6 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -46,14 +45,20 @@ func appendJSON(dst []byte, value ref.Val) ([]byte, error) {
 		return appendObject(dst, sortedKeys(v), v)
 	case traits.Lister:
 		return appendArray(dst, v)
-	case traits.Indexer:
+	case record:
 		var names []ref.Val
-		for _, name := range slices.Sorted(maps.Keys(structFields[value.Type().TypeName()])) {
+		for _, name := range v.fieldNames() {
 			names = append(names, types.String(name))
 		}
 		return appendObject(dst, names, v)
 	}
 	return dst, fmt.Errorf("a %s cannot be written as JSON", value.Type().TypeName())
+}
+
+// record is a value of any Struct.
+type record interface {
+	traits.Indexer
+	fieldNames() []string
 }
 
 func appendArray(dst []byte, list traits.Lister) (_ []byte, err error) {

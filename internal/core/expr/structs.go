@@ -11,19 +11,15 @@ import (
 )
 
 // Struct is a CEL type with typed fields, whose values are pointers to T.
-// Declare types and fields only while the package initialises.
 type Struct[T any] struct {
 	Type   *types.Type
 	fields map[string]*types.FieldType
 }
 
-// structFields holds each Struct's fields, by the type's name.
-var structFields = map[string]map[string]*types.FieldType{}
-
 // NewStruct declares a type.
-func NewStruct[T any](name string) *Struct[T] {
+func NewStruct[T any](l *Library, name string) *Struct[T] {
 	s := &Struct[T]{Type: types.NewObjectType(name), fields: map[string]*types.FieldType{}}
-	structFields[name] = s.fields
+	l.structs[name] = s.fields
 	return s
 }
 
@@ -77,6 +73,8 @@ func (v *structValue[T]) Equal(other ref.Val) ref.Val {
 	return types.Bool(other.Type() == v.Type() && Hash(v) == Hash(other))
 }
 
+func (v *structValue[T]) fieldNames() []string { return slices.Sorted(maps.Keys(v.of.fields)) }
+
 // Get and IsSet serve a value whose type is not known until it is evaluated.
 func (v *structValue[T]) Get(name ref.Val) ref.Val {
 	field := v.of.fields[fmt.Sprint(name.Value())]
@@ -93,21 +91,24 @@ func (v *structValue[T]) IsSet(name ref.Val) ref.Val {
 }
 
 // structProvider adds the Structs to cel-go's own types.
-type structProvider struct{ types.Provider }
+type structProvider struct {
+	types.Provider
+	structs map[string]map[string]*types.FieldType
+}
 
 func (p structProvider) FindStructType(name string) (*types.Type, bool) {
-	if structFields[name] == nil {
+	if p.structs[name] == nil {
 		return p.Provider.FindStructType(name)
 	}
 	return types.NewTypeTypeWithParam(types.NewObjectType(name)), true
 }
 
 func (p structProvider) FindStructFieldNames(name string) ([]string, bool) {
-	fields, found := structFields[name]
+	fields, found := p.structs[name]
 	return slices.Sorted(maps.Keys(fields)), found
 }
 
 func (p structProvider) FindStructFieldType(name, field string) (*types.FieldType, bool) {
-	fieldType, found := structFields[name][field]
+	fieldType, found := p.structs[name][field]
 	return fieldType, found
 }

@@ -1,4 +1,4 @@
-package expr
+package inspect
 
 import (
 	"cmp"
@@ -10,46 +10,47 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/inspect/flow"
 	"github.com/cepd/cepd/internal/inspect/secret"
 )
 
 const personalData = secret.Cards | secret.Personal
 
-func init() {
-	oneText, textAndList := []*types.Type{types.StringType}, []*types.Type{types.StringType, StringList}
+func declareContent(l *expr.Library) {
+	oneText, textAndList := []*types.Type{types.StringType}, []*types.Type{types.StringType, expr.StringList}
 	// These give kinds and never values, so that a reason cannot repeat a secret.
-	Function("secrets", oneText, StringList, func(args ...ref.Val) ref.Val {
-		return Strings(secret.Kinds(secret.Find(string(args[0].(types.String)), secret.Credentials)))
+	l.Function("secrets", oneText, expr.StringList, func(args ...ref.Val) ref.Val {
+		return expr.Strings(secret.Kinds(secret.Find(string(args[0].(types.String)), secret.Credentials)))
 	})
-	Function("pii", oneText, StringList, func(args ...ref.Val) ref.Val {
-		return Strings(secret.Kinds(secret.Find(string(args[0].(types.String)), personalData)))
+	l.Function("pii", oneText, expr.StringList, func(args ...ref.Val) ref.Val {
+		return expr.Strings(secret.Kinds(secret.Find(string(args[0].(types.String)), personalData)))
 	})
-	Function("redact", oneText, types.StringType, func(args ...ref.Val) ref.Val {
+	l.Function("redact", oneText, types.StringType, func(args ...ref.Val) ref.Val {
 		return redact(string(args[0].(types.String)), func(string) bool { return true })
 	})
-	Function("redact", textAndList, types.StringType, func(args ...ref.Val) ref.Val {
-		kinds, ok := textItems(args[1])
+	l.Function("redact", textAndList, types.StringType, func(args ...ref.Val) ref.Val {
+		kinds, ok := expr.TextItems(args[1])
 		if !ok {
 			return types.NewErr("redact needs a list of text as its kinds")
 		}
 		return redact(string(args[0].(types.String)), func(kind string) bool { return slices.Contains(kinds, kind) })
 	})
-	EventField("digest", types.IntType, event.FieldTool|event.FieldArgs|event.FieldText|event.FieldError, digest)
-	Function("is_json", oneText, types.BoolType, func(args ...ref.Val) ref.Val {
+	l.EventField("digest", types.IntType, event.FieldTool|event.FieldArgs|event.FieldText|event.FieldError, digest)
+	l.Function("is_json", oneText, types.BoolType, func(args ...ref.Val) ref.Val {
 		return types.Bool(jsontext.Value(args[0].(types.String)).IsValid())
 	})
-	Function("phrases", textAndList, StringList, func(args ...ref.Val) ref.Val {
-		phrases, ok := textItems(args[1])
+	l.Function("phrases", textAndList, expr.StringList, func(args ...ref.Val) ref.Val {
+		phrases, ok := expr.TextItems(args[1])
 		if !ok {
 			return types.NewErr("phrases needs a list of text")
 		}
-		return Strings(flow.Phrases(string(args[0].(types.String)), phrases))
+		return expr.Strings(flow.Phrases(string(args[0].(types.String)), phrases))
 	})
 }
 
 // digest hashes what was called and what came of it, whatever the order of the arguments.
-func digest(v *View) ref.Val {
+func digest(v *expr.View) ref.Val {
 	hash := event.Value(cmp.Or(v.Event.Args, "{}")).Hash()
 	for _, text := range []string{v.Event.Tool, v.Event.Text, v.Event.Error} {
 		hash = event.Mix(hash, xxh3.HashString(text))

@@ -1,4 +1,4 @@
-package expr_test
+package inspect_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package expr
+package inspect
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/inspect/code"
 	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
@@ -30,7 +31,7 @@ const (
 	pathPartBytes = 64
 )
 
-var errTooManyTouches = &LimitError{"touches_per_call", fmt.Sprintf(
+var errTooManyTouches = &expr.LimitError{Limit: "touches_per_call", Message: fmt.Sprintf(
 	"the call touches too much to judge: the limits are %d addresses, and %d names in all its paths", maxEndpoints, maxPathParts)}
 
 func (t *touches) overLimit() bool {
@@ -38,8 +39,8 @@ func (t *touches) overLimit() bool {
 }
 
 // touchField declares a field that fails for a call past the limits.
-func touchField(name string, kind *types.Type, get func(*touches) ref.Val) {
-	EventField(name, kind, touchFields, func(v *View) ref.Val {
+func touchField(l *expr.Library, name string, kind *types.Type, get func(*touches) ref.Val) {
+	l.EventField(name, kind, touchFields, func(v *expr.View) ref.Val {
 		if touchesOf(v).overLimit() {
 			return types.WrapErr(errTooManyTouches)
 		}
@@ -64,7 +65,9 @@ var (
 	defaultTargets = []string{"path", "paths", "file_path", "file", "filename", "url", "urls", "uri"}
 )
 
-var touchesOf = Derived(func(v *View) *touches {
+func touchesOf(v *expr.View) *touches { return expr.Derive(v, readTouches) }
+
+func readTouches(v *expr.View) *touches {
 	e, t := v.Event, &touches{}
 	is := func(label string) bool { return slices.Contains(e.Labels, label) }
 	dir := e.Attrs.Get("cwd").Text()
@@ -92,11 +95,11 @@ var touchesOf = Derived(func(v *View) *touches {
 		}
 	}
 	return t
-})
+}
 
-func declaredOrUsualTargets(v *View) []string {
+func declaredOrUsualTargets(v *expr.View) []string {
 	if len(v.Event.TargetArgs) > 0 {
-		return Targets(v)
+		return expr.Targets(v)
 	}
 	usual := event.Event{Args: v.Event.Args, Labels: v.Event.Labels, TargetArgs: defaultTargets}
 	return usual.Targets()

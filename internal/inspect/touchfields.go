@@ -1,4 +1,4 @@
-package expr
+package inspect
 
 import (
 	"strings"
@@ -8,37 +8,25 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 
-	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/inspect/code"
 	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
 	"github.com/cepd/cepd/internal/inspect/shell"
 )
 
-var (
-	commandType  = NewStruct[shell.Command]("cepd.Command")
-	endpointType = NewStruct[hosts.Endpoint]("cepd.Endpoint")
-	codeType     = NewStruct[code.Findings]("cepd.Code")
-	commandList  = types.NewListType(commandType.Type)
-)
-
-func init() {
-	declareCommands()
-	declarePaths()
-	declareHosts()
-
-	EventField("code", codeType.Type, touchFields, func(v *View) ref.Val { return codeType.Value(&touchesOf(v).code) })
-	codeType.Field("deletions", StringList, func(f *code.Findings) ref.Val { return Strings(f.Deletions) })
-	codeType.Field("requests", StringList, func(f *code.Findings) ref.Val { return Strings(f.Requests) })
+func declareCode(l *expr.Library) {
+	codeType := expr.NewStruct[code.Findings](l, "cepd.Code")
+	l.EventField("code", codeType.Type, touchFields, func(v *expr.View) ref.Val { return codeType.Value(&touchesOf(v).code) })
+	codeType.Field("deletions", expr.StringList, func(f *code.Findings) ref.Val { return expr.Strings(f.Deletions) })
+	codeType.Field("requests", expr.StringList, func(f *code.Findings) ref.Val { return expr.Strings(f.Requests) })
 	codeType.Field("dumps_env", types.BoolType, func(f *code.Findings) ref.Val { return types.Bool(f.DumpsEnv) })
-
-	fieldNeeds["args_bytes"], fieldNeeds["text_bytes"] = event.FieldArgs, event.FieldText|event.FieldSize
-	intField(eventType, "event.", "args_bytes", func(e *event.Event) int64 { return int64(len(e.Args)) })
-	intField(eventType, "event.", "text_bytes", func(e *event.Event) int64 { return max(e.Size, int64(len(e.Text))) })
 }
 
-func declareCommands() {
-	EventField("commands", commandList, touchFields, func(v *View) ref.Val {
+func declareCommands(l *expr.Library) {
+	commandType := expr.NewStruct[shell.Command](l, "cepd.Command")
+	commandList := types.NewListType(commandType.Type)
+	l.EventField("commands", commandList, touchFields, func(v *expr.View) ref.Val {
 		values := make([]ref.Val, len(touchesOf(v).Commands))
 		for i, c := range touchesOf(v).Commands {
 			values[i] = commandType.Value(c)
@@ -46,7 +34,7 @@ func declareCommands() {
 		return types.NewRefValList(types.DefaultTypeAdapter, values)
 	})
 	commandType.Field("name", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Name) })
-	commandType.Field("args", StringList, func(c *shell.Command) ref.Val { return Strings(c.Args) })
+	commandType.Field("args", expr.StringList, func(c *shell.Command) ref.Val { return expr.Strings(c.Args) })
 	commandType.Field("subcommand", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Subcommand()) })
 	commandType.Field("text", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Text()) })
 	commandType.Field("unreadable", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Unreadable) })
@@ -58,7 +46,7 @@ func declareCommands() {
 
 	lists := compiledLists(shell.NewList)
 	filter := func(name string, keep func(*shell.List, *shell.Command) bool) {
-		Function(name, []*types.Type{commandList, StringList}, commandList, func(args ...ref.Val) ref.Val {
+		l.Function(name, []*types.Type{commandList, expr.StringList}, commandList, func(args ...ref.Val) ref.Val {
 			list := lists(args[1])
 			return filtered(args[0], func(item ref.Val) bool {
 				c, ok := item.Value().(*shell.Command)
@@ -71,9 +59,9 @@ func declareCommands() {
 	filter("unlisted", func(l *shell.List, c *shell.Command) bool { return !l.Permits(c) })
 }
 
-func declarePaths() {
+func declarePaths(l *expr.Library) {
 	field := func(name string, pick func(shell.Path) (string, bool)) {
-		touchField(name, StringList, func(t *touches) ref.Val { return Strings(distinctTexts(t.Paths, pick)) })
+		touchField(l, name, expr.StringList, func(t *touches) ref.Val { return expr.Strings(distinctTexts(t.Paths, pick)) })
 	}
 	field("paths", func(p shell.Path) (string, bool) { return p.Name, true })
 	field("read_paths", func(p shell.Path) (string, bool) { return p.Name, p.Read })
@@ -86,7 +74,7 @@ func declarePaths() {
 	})
 
 	lists := compiledLists(filepaths.NewGlobs)
-	Function("paths_in", []*types.Type{StringList, StringList}, StringList, func(args ...ref.Val) ref.Val {
+	l.Function("paths_in", []*types.Type{expr.StringList, expr.StringList}, expr.StringList, func(args ...ref.Val) ref.Val {
 		globs := lists(args[1])
 		return filtered(args[0], func(item ref.Val) bool {
 			name, ok := item.(types.String)
@@ -95,11 +83,12 @@ func declarePaths() {
 	})
 }
 
-func declareHosts() {
-	touchField("hosts", StringList, func(t *touches) ref.Val {
-		return Strings(distinctTexts(t.Endpoints, func(e hosts.Endpoint) (string, bool) { return e.Host, e.Host != "" }))
+func declareHosts(l *expr.Library) {
+	endpointType := expr.NewStruct[hosts.Endpoint](l, "cepd.Endpoint")
+	touchField(l, "hosts", expr.StringList, func(t *touches) ref.Val {
+		return expr.Strings(distinctTexts(t.Endpoints, func(e hosts.Endpoint) (string, bool) { return e.Host, e.Host != "" }))
 	})
-	touchField("endpoints", types.NewListType(endpointType.Type), func(t *touches) ref.Val { return endpointType.List(t.Endpoints) })
+	touchField(l, "endpoints", types.NewListType(endpointType.Type), func(t *touches) ref.Val { return endpointType.List(t.Endpoints) })
 	endpointType.Field("url", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.URL) })
 	endpointType.Field("scheme", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.Scheme) })
 	endpointType.Field("host", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.Host) })
@@ -108,11 +97,11 @@ func declareHosts() {
 	endpointType.Field("unreadable", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Unreadable) })
 
 	lists := compiledLists(hosts.NewDomains)
-	Function("in_domains", []*types.Type{types.StringType, StringList}, types.BoolType, func(args ...ref.Val) ref.Val {
+	l.Function("in_domains", []*types.Type{types.StringType, expr.StringList}, types.BoolType, func(args ...ref.Val) ref.Val {
 		return types.Bool(lists(args[1]).Has(string(args[0].(types.String))))
 	})
-	Function("urls", []*types.Type{types.StringType}, StringList, func(args ...ref.Val) ref.Val {
-		return Strings(hosts.Find(string(args[0].(types.String))))
+	l.Function("urls", []*types.Type{types.StringType}, expr.StringList, func(args ...ref.Val) ref.Val {
+		return expr.Strings(hosts.Find(string(args[0].(types.String))))
 	})
 }
 

@@ -1,0 +1,105 @@
+package expr
+
+import (
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/ext"
+
+	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/similar"
+)
+
+// Library is the fields, types and functions that expressions may use.
+// Declare them all before handing it to NewCompiler.
+type Library struct {
+	// The types of the variables. A plan's calls are events too, of kind tool_call.
+	event, session *Struct[View]
+
+	structs        map[string]map[string]*types.FieldType // each Struct's fields, by the type's name
+	fieldNeeds     map[string]event.Fields                // what must be remembered of an event to give each field later
+	computedFields int
+	eventFunctions map[string]eventFunction // by hidden name
+	declarations   []cel.EnvOption
+
+	// The fields that clauses can read without cel-go, by their path.
+	textFields   map[string]func(*event.Event) string
+	numberFields map[string]func(*event.Event) float64
+	boolFields   map[string]func(*event.Event) bool
+	objectFields map[string]func(*event.Event) event.Object
+}
+
+type eventFunction struct {
+	needs event.Fields
+	flow  bool
+}
+
+// NewLibrary returns the fields that an event has as it is sent, and similarity.
+func NewLibrary() *Library {
+	l := &Library{
+		structs:        map[string]map[string]*types.FieldType{},
+		fieldNeeds:     map[string]event.Fields{},
+		eventFunctions: map[string]eventFunction{},
+		textFields:     map[string]func(*event.Event) string{},
+		numberFields:   map[string]func(*event.Event) float64{},
+		boolFields:     map[string]func(*event.Event) bool{},
+		objectFields:   map[string]func(*event.Event) event.Object{},
+	}
+	l.declareEvent()
+	l.declareSession()
+	l.Function("similarity", []*types.Type{types.StringType, types.StringType}, types.DoubleType, func(args ...ref.Val) ref.Val {
+		return types.Double(similar.Jaccard(string(args[0].(types.String)), string(args[1].(types.String))))
+	})
+	return l
+}
+
+// Function declares a pure function.
+func (l *Library) Function(name string, args []*types.Type, result *types.Type, call func(args ...ref.Val) ref.Val) {
+	id := name
+	for _, arg := range args {
+		id += "_" + arg.String()
+	}
+	l.declarations = append(l.declarations, cel.Function(name, cel.Overload(id, args, result, cel.FunctionBinding(call))))
+}
+
+// EventFunction declares a function that also reads the event being judged: the parts
+// that needs names and, with usesFlow, View.Flow.
+func (l *Library) EventFunction(name string, args []*types.Type, result *types.Type, needs event.Fields, usesFlow bool,
+	call func(v *View, args ...ref.Val) ref.Val,
+) {
+	hidden := hiddenPrefix + name
+	l.eventFunctions[hidden] = eventFunction{needs | l.eventFunctions[hidden].needs, usesFlow}
+	l.Function(hidden, append([]*types.Type{l.event.Type}, args...), result, func(args ...ref.Val) ref.Val {
+		return call(args[0].Value().(*View), args[1:]...)
+	})
+	l.declarations = append(l.declarations, cel.Macros(cel.GlobalMacro(name, len(args),
+		func(factory cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
+			return factory.NewCall(hidden, append([]ast.Expr{factory.NewIdent("event")}, args...)...), nil
+		})))
+}
+
+const hiddenPrefix = "@"
+
+// cel-go shares this error and labels it on first use, which engines would race to do.
+var labelSharedError = sync.OnceFunc(func() { types.LabelErrNode(-1, types.NoSuchOverloadErr()) })
+
+func (l *Library) newEnv() *cel.Env {
+	labelSharedError()
+	env, err := cel.NewEnv(
+		cel.Variable("event", l.event.Type),
+		cel.Variable("session", l.session.Type),
+		cel.OptionalTypes(),
+		cel.CrossTypeNumericComparisons(true),
+		cel.EnableMacroCallTracking(),
+		cel.ParserExpressionSizeLimit(MaxSourceLength),
+		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+		ext.Strings(), ext.Lists(ext.ListsMaxRangeSize(MaxSteps)), ext.Sets(), ext.Math(), ext.Bindings(), boundGrowth,
+	)
+	if err != nil {
+		panic(err) // the declarations are the program's own
+	}
+	return mustExtend(env, append(l.declarations, cel.CustomTypeProvider(structProvider{env.CELTypeProvider(), l.structs})))
+}

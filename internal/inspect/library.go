@@ -1,0 +1,20 @@
+// Package inspect reads what an event means: the commands, paths and hosts of a
+// call, the secrets in a text, and where a value came from. This package hands
+// that knowledge to patterns, as fields and functions; its folders do the reading.
+//
+// It is as pure as the engine: it opens no file, and looks up no host.
+package inspect
+
+import "github.com/cepd/cepd/internal/core/expr"
+
+// Library returns everything that a pattern's expressions may use.
+func Library() *expr.Library {
+	l := expr.NewLibrary()
+	declareContent(l)
+	declareDataFlow(l)
+	declareCommands(l)
+	declarePaths(l)
+	declareHosts(l)
+	declareCode(l)
+	return l
+}
