@@ -23,7 +23,7 @@ func loadProfile(t *testing.T, name string) *patterns.Set {
 }
 
 func TestBuiltinProfilesLintClean(t *testing.T) {
-	for _, name := range []string{"builtin", "builtin:strict", "builtin:development", "builtin:minimal"} {
+	for _, name := range []string{"builtin", "builtin:coding", "builtin:strict", "builtin:development", "builtin:minimal"} {
 		t.Run(name, func(t *testing.T) {
 			set := loadProfile(t, name)
 			if warnings := set.Warnings(); len(warnings) > 0 {
@@ -119,6 +119,7 @@ func TestBuiltinProfilesDiffer(t *testing.T) {
 	commands := []string{"ls", "make", "curl localhost", "cat .env", "sudo ls"}
 	for name, want := range map[string]string{
 		"builtin":             "[allow allow deny deny deny]",
+		"builtin:coding":      "[allow allow allow deny deny]",
 		"builtin:strict":      "[allow ask deny deny deny]",
 		"builtin:development": "[allow allow allow allow deny]",
 		"builtin:minimal":     "[allow allow allow deny deny]",

@@ -16,7 +16,9 @@ lists:
 
 macros:
   contacts: is_call && size(event.endpoints) > 0
-  judged_endpoints: event.endpoints.filter(e, !in_domains(e.url, lists.allowed_private_hosts))
+  judged_endpoints: >
+    event.endpoints.filter(e, !in_domains(e.url, lists.allowed_private_hosts)
+      && !(is_coding_agent && in_domains(e.host, ["localhost", "127.0.0.0/8", "::1/128", "0.0.0.0"])))
   strange_hosts: judged_endpoints.filter(e, e.host != "" && !in_domains(e.url, lists.allowed_domains))
   blocked_hosts: event.hosts.filter(h, in_domains(h, lists.blocked_domains))
   private_hosts: judged_endpoints.filter(e, e.private && !in_domains(e.url, lists.allowed_domains))
