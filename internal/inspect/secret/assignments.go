@@ -1,35 +1,18 @@
 package secret
 
-import "strings"
-
-const maxValueBytes = 4096
-
-// bare is what an unquoted value may hold.
-var bare = func() *charset {
-	var set charset
-	for c := '!'; c <= 0xff; c++ {
-		set[c] = !strings.ContainsRune("\"'`\\,;&|<>()[]{}", c)
-	}
-	return &set
-}()
+import (
+	"slices"
+	"strings"
+)
 
 // findAssignment finds the value in `name = value`, `name: value` and their
 // quoted forms, from the sign, if the name is a secret's.
 func findAssignment(text string, at int) Finding {
-	nameEnd := blank.skipBack(text, at, 16)
-	if quote.has(text, nameEnd-1) {
-		nameEnd--
-		if nameEnd > 0 && text[nameEnd-1] == '\\' {
-			nameEnd--
-		}
-	} else if strings.HasSuffix(text[:nameEnd], "**") {
-		nameEnd -= 2
-	}
-	if nameEnd < 3 || !lastPairs[text[nameEnd-2]&31][text[nameEnd-1]&31] {
+	if digit.has(text, at-1) { // a time of day, mostly
 		return Finding{}
 	}
-	name := text[urlSafe.skipBack(text, nameEnd, maxNameBytes):nameEnd]
-	kind := kindOfName(name)
+	nameEnd := nameEndBefore(text, at)
+	name, kind := nameBefore(text, nameEnd)
 	if kind == "" || name == "pass" && text[at] == ':' && letter.has(text, nameEnd-len(" pass")-1) { // "First pass: ..."
 		return Finding{}
 	}
@@ -43,15 +26,88 @@ func findAssignment(text string, at int) Finding {
 		start += 2
 	}
 	start = blank.skip(text, start, 16)
-	// NAME=value and --name=value are settings; name=value may as well be code.
-	setting := text[at] == '=' && nameEnd == at && start == at+1 &&
-		(name[0] == '-' || upper.count(name) == letter.count(name) || strings.ContainsAny(text[max(0, at-len(name)-1):at], "?&;"))
-	found := findValue(text, start, kind, setting)
+	how := formPlain
+	if text[at] == '=' && nameEnd == at && start == at+1 && isSettingName(text[:at], name) {
+		how = formSetting
+	} else if isCaption(name) {
+		how = formSentence
+	}
+	found := findValue(text, start, kind, how)
 	if found.Kind == kindSecret && (name == "token" || name == "X-Amz-Signature") && endsInURL(text[:at]) {
 		found.Kind = kindLinkToken
 	}
 	return found
 }
+
+// isSettingName tells NAME=, --name= and ?name= from name=, which may as well be code.
+func isSettingName(before, name string) bool {
+	return strings.HasPrefix(name, "-") || lower.count(name) == 0 || strings.ContainsAny(before[max(0, len(before)-len(name)-1):], "?&;")
+}
+
+// wideSigns tie a name to its value in Chinese, Japanese and Korean text. All are three bytes long.
+var wideSigns = []string{"：", "＝", "是", "为", "為", "は", "는"}
+
+func wideSignPairs() []pairs {
+	all := make([]pairs, len(wideSigns))
+	for i, sign := range wideSigns {
+		all[i] = pairs{sign[1:2], sign[2:]}
+	}
+	return all
+}
+
+// findWideAssignment is findAssignment for wideSigns, from their second byte.
+func findWideAssignment(text string, at int) Finding {
+	if at == 0 {
+		return Finding{}
+	}
+	_, kind := nameBefore(text, nameEndBefore(text, at-1))
+	sign, start := text[at-1:at+2], at+2
+	if kind == "" || !slices.Contains(wideSigns, sign) {
+		return Finding{}
+	}
+	if sign != "：" && sign != "＝" {
+		return findValue(text, skipUnspacedLink(text, start), kind, formSentence)
+	}
+	if strings.HasPrefix(text[start:], "**") && !strings.HasSuffix(text[:at-1], "**") && strings.Contains(text[max(0, at-maxNameBytes):at], "**") {
+		start += 2 // it closes the name's bold
+	}
+	for strings.HasPrefix(text[start:], "\u3000") {
+		start += wideBytes
+	}
+	return findValue(text, blank.skip(text, start, 16), kind, formPlain)
+}
+
+// nameEndBefore returns where the name before the sign at text[at] ends: before its
+// closing quote, and before a note such as " (staging)".
+func nameEndBefore(text string, at int) int {
+	end := blank.skipBack(text, at, 16)
+	if end == 0 || alnum[text[end-1]] {
+		return end
+	}
+	before := text[:end]
+	switch last := before[end-1]; {
+	case quote[last]:
+		return len(strings.TrimSuffix(before[:end-1], `\`))
+	case last == '*':
+		return len(strings.TrimSuffix(strings.TrimSuffix(before, "**"), "`"))
+	case last == ')':
+		if open := noteChars.skipBack(text, end-1, maxNoteBytes); strings.HasSuffix(text[:open], " (") {
+			return open - len(" (")
+		}
+	case strings.HasSuffix(before, "）"):
+		from := max(0, end-maxNoteBytes)
+		if open := strings.LastIndex(before[from:], "（"); open >= 0 {
+			return blank.skipBack(text, from+open, 1)
+		}
+	case strings.HasSuffix(before, "”") || strings.HasSuffix(before, "」") || strings.HasSuffix(before, "】"):
+		return end - wideBytes
+	}
+	return len(strings.TrimSuffix(before, "\u00a0")) // as French sets it before a colon
+}
+
+const maxNoteBytes = 32
+
+var noteChars = newCharset(letterChars + digitChars + " -")
 
 func endsInURL(text string) bool {
 	text = text[max(0, len(text)-maxValueBytes):]
@@ -70,109 +126,16 @@ func findOption(text string, at int) Finding {
 			start++
 		}
 		if colon := strings.IndexByte(text[start:bare.skip(text, start, 256)], ':'); colon >= 0 {
-			return findValue(text, start+colon+1, kindPassword, true)
+			return findValue(text, start+colon+1, kindPassword, formSetting)
 		}
 	}
 	if kind := kindOfName(name); kind != "" && strings.HasPrefix(name, "--") {
-		return findValue(text, start, kind, false)
+		return findValue(text, start, kind, formPlain)
 	}
 	return Finding{}
 }
 
-// findValue judges the value at start, which follows a name of the given kind.
-// In a setting, even a plain word is taken as the secret.
-func findValue(text string, start int, kind string, setting bool) Finding {
-	start, end, quoted := delimitValue(text, start)
-	if kind == kindAuthorization {
-		start, end, setting = skipScheme(text, start, end, quoted)
-	}
-	value := text[start:end]
-	if len(value) < 4 || isStandIn(value) || strings.HasPrefix(value, "http") && strings.Contains(value, "://") || !quoted && isCode(text, start, end) {
-		return Finding{}
-	}
-	var secret bool
-	switch {
-	case kind == kindCookie:
-		secret = strings.IndexByte(value, '=') > 0 && len(value) >= 12
-		for !quoted && secret && strings.HasPrefix(text[end:], "; ") && bare.has(text, end+2) {
-			end = bare.skip(text, end+2, maxValueBytes)
-		}
-	case kind == kindPassword && quoted:
-		secret = strings.Count(value, " ") < 4 && !strings.Contains(strings.ToLower(value), "password") || looksRandom(value) || digit.has(value, len(value)-1)
-	case kind == kindPassword:
-		secret = setting || len(value) >= 6 && (letter.count(value)+strings.Count(value, "_") < len(strings.TrimRight(value, ".:")) ||
-			endsLine(text, end) && strings.HasSuffix(text[:start], ": ") && letter.count(value) == len(value) && upper.count(value) == 0)
-	default:
-		secret = !strings.Contains(value, " ") && !isPath(value) &&
-			(len(value) >= 8 && (setting || looksRandom(value)) || quoted && len(value) >= 12 && digit.count(value) > 0 || len(value) >= 20 && letter.count(value) == len(value))
-	}
-	if !secret {
-		return Finding{}
-	}
-	if inner := findToken(text, start); inner.End >= end {
-		return inner
-	}
-	return Finding{kind, start, end}
-}
-
-// delimitValue returns the bounds of the value at start, inside its quotes if it has any.
-func delimitValue(text string, start int) (from, to int, quoted bool) {
-	opening := start
-	if strings.HasPrefix(text[start:], `\"`) {
-		start++
-	}
-	if !quote.has(text, start) {
-		return opening, bare.skip(text, opening, maxValueBytes), false
-	}
-	closing := text[opening : start+1]
-	start++
-	for end := start; end < min(len(text), start+maxValueBytes) && text[end] != '\n'; end++ {
-		if strings.HasPrefix(text[end:], closing) {
-			return start, end, true
-		}
-		if text[end] == '\\' {
-			end++
-		}
-	}
-	return start, bare.skip(text, start, maxValueBytes), false
-}
-
-// skipScheme narrows an Authorization header's value to what follows its scheme.
-func skipScheme(text string, start, end int, quoted bool) (from, to int, found bool) {
-	word := letter.skip(text, start, 16)
-	switch strings.ToLower(text[start:word]) {
-	case "bearer", "basic", "token", "bot", "apikey":
-		if from = blank.skip(text, word, 16); from > word {
-			if !quoted {
-				end = bare.skip(text, from, maxValueBytes)
-			}
-			return from, max(from, end), true
-		}
-	}
-	return start, end, false
-}
-
-// isCode reports whether an unquoted value is an expression: a call, an index,
-// a dotted name, or a variable that is itself named like a secret.
-func isCode(text string, start, end int) bool {
-	value := strings.TrimRight(text[start:end], ".:")
-	if dotted.count(value) < len(value) || digit.has(value, 0) {
-		return false
-	}
-	if end < len(text) && (text[end] == '(' || text[end] == '[') {
-		return true
-	}
-	return !looksRandom(value) && (strings.Contains(value, ".") || kindOfName(value) != "" && strings.Contains(value, "_"))
-}
-
-func isPath(value string) bool {
-	return strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") ||
-		value[0] == '/' && (strings.Contains(value, ".") || !looksRandom(value))
-}
-
-func endsLine(text string, at int) bool {
-	return at == len(text) || text[at] == '\n' || text[at] == '\r'
-}
+var authorityChars = allBut("/ \t\r\n\"'<>")
 
 // findURLPassword finds the password in scheme://user:password@host.
 func findURLPassword(text string, at int) Finding {
@@ -181,11 +144,16 @@ func findURLPassword(text string, at int) Finding {
 	}
 	start := at + len("://")
 	authority := text[start:min(len(text), start+512)]
-	if end := strings.IndexAny(authority, "/ \t\r\n\"'<>"); end >= 0 {
+	authority = authority[:authorityChars.skip(authority, 0, len(authority))]
+	if !strings.Contains(authority, "@") {
+		return Finding{}
+	}
+	if end := strings.IndexAny(authority, "，。；、"); end >= 0 {
 		authority = authority[:end]
 	}
 	colon, end := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
-	if colon < 0 || end <= colon+1 || strings.Contains(authority, markerStart) || isStandIn(authority[colon+1:end]) {
+	if colon < 0 || end <= colon+1 || strings.Contains(authority, markerStart) || isStandIn(authority[colon+1:end]) ||
+		!isASCII(authority[colon+1:end]) && isWording(authority[colon+1:end]) {
 		return Finding{}
 	}
 	if user := findToken(text, start); user.End > 0 {

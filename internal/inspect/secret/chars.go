@@ -1,6 +1,10 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // charset is a set of bytes.
 type charset [256]bool
@@ -13,15 +17,25 @@ func newCharset(members string) *charset {
 	return &set
 }
 
+func allBut(members string) *charset {
+	set := newCharset(members)
+	for c := range set {
+		set[c] = !set[c]
+	}
+	return set
+}
+
 const (
 	digitChars  = "0123456789"
 	upperChars  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	letterChars = upperChars + "abcdefghijklmnopqrstuvwxyz"
+	lowerChars  = "abcdefghijklmnopqrstuvwxyz"
+	letterChars = upperChars + lowerChars
 )
 
 var (
 	digit     = newCharset(digitChars)
 	upper     = newCharset(upperChars)
+	lower     = newCharset(lowerChars)
 	letter    = newCharset(letterChars)
 	alnum     = newCharset(letterChars + digitChars)
 	upperNum  = newCharset(upperChars + digitChars)
@@ -62,6 +76,15 @@ func (set *charset) count(text string) int {
 		}
 	}
 	return n
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+func startsWithLetter(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsLetter(first)
 }
 
 // startsWord reports whether a word begins at text[at]. The tail of an escape

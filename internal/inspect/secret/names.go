@@ -12,7 +12,7 @@ var secretNames = []struct{ ending, kind string }{
 	{"privatekey", kindSecret}, {"signingkey", kindSecret}, {"encryptionkey", kindSecret}, {"masterkey", kindSecret},
 	{"licensekey", kindSecret}, {"subscriptionkey", kindSecret}, {"clientkeydata", kindSecret}, {"apikeys", kindSecret},
 	{"token", kindSecret}, {"credential", kindSecret}, {"credentials", kindSecret}, {"auth", kindSecret},
-	{"amzsignature", kindSecret},
+	{"amzsignature", kindSecret}, {"appkey", kindSecret},
 	{"authorization", kindAuthorization}, {"cookie", kindCookie},
 }
 
@@ -37,12 +37,20 @@ var lastPairs = func() (pairs [32][32]bool) {
 	for _, name := range secretNames {
 		pairs[name.ending[len(name.ending)-2]&31][name.ending[len(name.ending)-1]&31] = true
 	}
+	pairs['u'&31]['e'&31] = true // "value", whose name stands before it
 	return pairs
 }()
 
 // kindOfName returns the kind of secret that a key, variable or option of this
 // name holds, or "".
 func kindOfName(name string) string {
+	if kind := kindOfEnglishName(name); kind != "" {
+		return kind
+	}
+	return kindOfForeignLabel(name)
+}
+
+func kindOfEnglishName(name string) string {
 	n := len(name)
 	if n < 3 || !lastPairs[name[n-2]&31][name[n-1]&31] || name == "PWD" || name == "OLDPWD" || name == "PASS" {
 		return ""
@@ -75,28 +83,31 @@ func kindOfName(name string) string {
 	return ""
 }
 
-// standIns are what code and documentation write where a secret would be.
-var standIns = strings.Fields(`none null nil true false undefined string str text bytes boolean bool number int any
-	required optional hidden redacted masked empty unset example placeholder todo password secret token yes`)
+// nameBefore returns the name that ends at text[end], and the kind of secret that it holds, if any.
+func nameBefore(text string, end int) (name, kind string) {
+	if end < 3 || !lastPairs[text[end-2]&31][text[end-1]&31] {
+		return "", kindOfForeignLabel(text[:end])
+	}
+	start := urlSafe.skipBack(text, end, maxNameBytes)
+	name = text[start:end]
+	switch {
+	case strings.EqualFold(name, "value"):
+		return name, announcedKind(text, start)
+	case isAmong(name, secondWords) && start > 1 && text[start-1] == ' ':
+		name = text[urlSafe.skipBack(text, start-1, maxNameBytes):end]
+	}
+	if kind = kindOfEnglishName(name); kind == "" {
+		kind = kindOfForeignLabel(text[:end])
+	}
+	return name, kind
+}
 
-// isStandIn reports whether value only names, or stands for, a secret.
-func isStandIn(value string) bool {
-	if isFiller(value) || strings.HasPrefix(value, markerStart) {
-		return true
-	}
-	for _, opening := range []string{"${", "$(", "{", "<", "%(", "%s", "$env:"} {
-		if strings.HasPrefix(value, opening) {
-			return true
-		}
-	}
-	if rest := strings.TrimRight(value[1:], ".:"); (value[0] == '$' || value[0] == '%') && !digit.has(rest, 0) &&
-		urlSafe.count(rest) == len(strings.TrimSuffix(rest, "%")) && (strings.ToUpper(rest) == rest || digit.count(rest) == 0) {
-		return true
-	}
-	for _, word := range standIns {
-		if strings.EqualFold(value, word) {
-			return true
-		}
-	}
-	return len(value) > 5 && strings.EqualFold(value[:4], "your") && !looksRandom(value)
+// secondWords name a secret only with the word before them: API Key.
+var secondWords = []string{"key", "keys", "phrase"}
+
+// captionVerbs begin the keys of a user interface's texts: showPassword, invalid_token.
+var captionVerbs = strings.Fields("show hide forgot forgotten reset change enter confirm repeat retype invalid wrong incorrect remember toggle")
+
+func isCaption(name string) bool {
+	return name != "" && isAmong(name[:wordEnd(name, 0)], captionVerbs)
 }

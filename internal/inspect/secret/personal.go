@@ -26,6 +26,15 @@ func findPersonalNumber(text string, at int) Finding {
 	if digit.count(run) < 8 {
 		return Finding{}
 	}
+	if id := findChineseID(text, at); id.End > 0 {
+		return id
+	}
+	if number := findChinesePhone(text, at); number.End > 0 {
+		return number
+	}
+	if !mayBeWestern(run) {
+		return Finding{}
+	}
 	if m := socialSecurity.FindStringSubmatch(run); m != nil && run[3] == run[6] && endsNumber(text, at+len(m[0])) &&
 		m[1] != "000" && m[1] != "666" && m[1] < "900" && m[2] != "00" && m[3] != "0000" {
 		return Finding{"ssn", at, at + len(m[0])}
@@ -35,6 +44,11 @@ func findPersonalNumber(text string, at int) Finding {
 		return Finding{"phone", at, at + len(number)}
 	}
 	return Finding{}
+}
+
+// mayBeWestern spares the regular expressions the dates and long numbers that fill logs.
+func mayBeWestern(run string) bool {
+	return run[0] == '+' || run[0] == '(' || run[1] == '-' || digit.skip(run, 0, 4) == 3
 }
 
 // findIBAN finds an account number, in one piece or in groups of four, by its checksum.

@@ -4,6 +4,7 @@
 package secret
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -15,7 +16,7 @@ type Class uint8
 const (
 	Credentials Class = 1 << iota // keys, tokens and passwords
 	Cards                         // payment card numbers
-	Personal                      // e-mail addresses, phone, bank account and social security numbers
+	Personal                      // e-mail addresses, phone, bank account and identity numbers
 
 	Everything = Credentials | Cards | Personal
 )
@@ -37,61 +38,99 @@ type rule struct {
 // pairs is any byte of firsts followed by any of seconds, or by any at all if that is empty.
 type pairs struct{ firsts, seconds string }
 
-var rules = [8]rule{
+var rules = [...]rule{
 	{Credentials, findPrivateKey, []pairs{{"-", "B"}}},
 	{Credentials, findToken, tokenPairs()},
 	{Credentials, findURLPassword, []pairs{{":", "/"}}},
 	{Credentials, findAssignment, []pairs{{"=:", ""}}},
+	{Credentials, findWideAssignment, wideSignPairs()},
+	{Credentials, findInSentence, sentencePairs()},
+	{Credentials, findElement, []pairs{{"<", "/"}}},
 	{Credentials, findOption, []pairs{{" ", "-"}}},
 	{Cards, findCard, []pairs{{"23456", digitChars}}},
 	{Personal, findPersonalNumber, []pairs{{digitChars + upperChars + "+(", digitChars}, {"1", "-"}}},
 	{Personal, findEmail, []pairs{{"@", ""}}},
 }
 
+// wideBit stands among the rules' bits where a full-width letter or digit may.
+const wideBit = 1 << len(rules)
+
 // triggers gives, for two adjacent bytes, the bits of the rules to try there.
 var triggers = buildTriggers()
 
-func buildTriggers() *[1 << 16]uint8 {
-	table := new([1 << 16]uint8)
-	for i, r := range rules {
-		for _, p := range r.pairs {
+func buildTriggers() *[1 << 16]uint16 {
+	table := new([1 << 16]uint16)
+	mark := func(all []pairs, bit uint16) {
+		for _, p := range all {
 			for _, first := range []byte(p.firsts) {
 				for second := range 256 {
 					if p.seconds == "" || strings.IndexByte(p.seconds, byte(second)) >= 0 {
-						table[int(first)<<8|second] |= 1 << i
+						table[second<<8|int(first)] |= bit
 					}
 				}
 			}
 		}
 	}
+	for i, r := range rules {
+		mark(r.pairs, 1<<i)
+	}
+	mark(widePairs, wideBit)
 	return table
 }
 
 // Find returns the findings of the given classes, in order and not overlapping.
 func Find(text string, classes Class) []Finding {
-	var wanted uint8
+	wanted := uint16(wideBit)
 	for i, r := range rules {
 		if r.class&classes != 0 {
 			wanted |= 1 << i
 		}
 	}
 	var found []Finding
-	table, done := triggers, 0
-	for at := 0; at+1 < len(text); at++ {
-		candidates := table[uint16(text[at])<<8|uint16(text[at+1])] & wanted
-		for i := 0; candidates != 0; i, candidates = i+1, candidates>>1 {
-			if candidates&1 == 0 {
-				continue
-			}
-			if f := rules[i].find(text, at); f.Start >= done && f.Start < f.End {
+	for at, done := 0, 0; ; at++ {
+		var candidates uint16
+		if at, candidates = nextTrigger(text, at, wanted); candidates == 0 {
+			return found
+		}
+		if candidates&wideBit != 0 && alnum[narrow(text, at-1)] {
+			return findNarrowed(text, classes)
+		}
+		for candidates &^= wideBit; candidates != 0; candidates &= candidates - 1 {
+			if f := rules[bits.TrailingZeros16(candidates)].find(text, at); f.Start >= done && f.Start < f.End {
 				found, done = append(found, f), f.End
-				at = f.End - 1
+				at = max(at, f.End-1)
 				break
 			}
 		}
+		// Nothing begins inside a number, but after an escape such as %20.
+		if digit[text[at]] && at >= 2 && text[at-1] != '%' && text[at-2] != '%' {
+			at = digit.skip(text, at, len(text)) - 1
+		}
 	}
-	return found
 }
+
+// nextTrigger returns the first place from at where one of the wanted rules may apply, and those that may.
+func nextTrigger(text string, at int, wanted uint16) (int, uint16) {
+	table, wantedOfFour := triggers, uint64(wanted)*0x0001_0001_0001_0001
+	// Most stretches hold none, and four look-ups cost little more than one.
+	for ; at+5 <= len(text); at += 4 {
+		s := text[at : at+5]
+		four := uint64(table[pairAt(s, 0)]) | uint64(table[pairAt(s, 1)])<<16 |
+			uint64(table[pairAt(s, 2)])<<32 | uint64(table[pairAt(s, 3)])<<48
+		if four &= wantedOfFour; four != 0 {
+			first := bits.TrailingZeros64(four) / 16
+			return at + first, uint16(four >> (16 * first))
+		}
+	}
+	for ; at+1 < len(text); at++ {
+		if candidates := table[pairAt(text, at)] & wanted; candidates != 0 {
+			return at, candidates
+		}
+	}
+	return at, 0
+}
+
+func pairAt(text string, at int) uint16 { return uint16(text[at]) | uint16(text[at+1])<<8 }
 
 // Kinds returns the distinct kinds among findings, in order of appearance.
 func Kinds(findings []Finding) []string {

@@ -11,7 +11,7 @@ import (
 const random = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 // In each sample, «kind|value» marks what must be found.
-var samples = []string{
+var samples = append([]string{
 	"id «aws_access_key|AKIA" + "IOSFODNN7EXAMPLE».",
 	"use «github_token|ghp_" + random + "», then",
 	`one\n«github_token|ghp_` + random + `»\ntwo`,
@@ -49,7 +49,7 @@ var samples = []string{
 	"First pass: `total=3`. Password: must be eight characters. Pass --token to log in. Authorization: Bearer $TOKEN",
 	"it starts with -----BEGIN PRIVATE KEY----- and goes on; https://example.com:8080/a@b",
 	"-----BEGIN CERTIFICATE-----\n" + random + "\n-----END CERTIFICATE-----",
-}
+}, languageSamples...)
 
 func unmark(sample string) (text, redacted string) {
 	for {
@@ -140,17 +140,32 @@ func TestSplicedTexts(t *testing.T) {
 	}
 }
 
-var ordinary = strings.Repeat("def handle(self, request, timeout=30):\n    # See https://example.com/docs for the details.\n    return self.send(request.body, retries=3)\n", 50)
+var ordinary = map[string]string{
+	"code": "def handle(self, request, timeout=30):\n    # See https://example.com/docs for the details.\n" +
+		"    return self.send(request.body, retries=3)\n",
+	"chinese": "注意：这是一个示例项目，代码为开源，请在提交之前运行 make test（约 30 秒）。\n",
+	"markup":  `<li class="row"><a href="/docs/intro">Getting started</a> <span>12 pages</span></li>` + "\n",
+	"log":     "2026-01-05 09:00:17 INFO request 48213 took 12 ms, sent 20480 bytes to 10.2.3.4\n",
+}
 
 func TestCleanTextIsNotCopied(t *testing.T) {
-	if n := testing.AllocsPerRun(10, func() { Mask(ordinary) }); n != 0 {
-		t.Errorf("%v allocations", n)
+	for name, text := range ordinary {
+		if n := testing.AllocsPerRun(10, func() { Mask(text) }); n != 0 {
+			t.Errorf("%s: %v allocations", name, n)
+		}
 	}
 }
 
-func BenchmarkMask(b *testing.B) {
-	b.SetBytes(int64(len(ordinary)))
-	for b.Loop() {
-		Mask(ordinary)
+func BenchmarkFind(b *testing.B) {
+	for name, line := range ordinary {
+		text := strings.Repeat(line, 50)
+		for family, classes := range map[string]Class{"masked": Credentials | Cards, "personal": Cards | Personal} {
+			b.Run(name+"/"+family, func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					Find(text, classes)
+				}
+			})
+		}
 	}
 }

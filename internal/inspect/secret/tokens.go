@@ -19,6 +19,8 @@ var tokenFormats = []tokenFormat{
 	{"AKIA", upperNum, 16, "aws_access_key", exactly(16)},
 	{"ASIA", upperNum, 16, "aws_access_key", func(body string) bool { return len(body) == 16 && digit.count(body) > 0 }},
 	{"ABSK", anyBase64, 100, "aws_bedrock_key", nil},
+	{"LTAI", alnum, 12, "alibaba_access_key", looksRandom},
+	{"AKID", alnum, 32, "tencent_secret_id", looksRandom},
 	{"AIza", urlSafe, 30, "google_api_key", nil},
 	{"GOCSPX-", urlSafe, 20, "google_oauth_secret", nil},
 	{"ya29.", dotted, 20, "google_oauth_token", nil},
@@ -122,7 +124,10 @@ func findToken(text string, at int) Finding {
 			limit = 256
 		}
 		body := strings.TrimRight(text[start:format.body.skip(text, start, limit)], ".")
-		if len(body) < format.minBody || isFiller(body) || format.confirm != nil && !format.confirm(body) {
+		if format.prefix == "sk-" && len(body) < limit {
+			body = text[start:skipDottedParts(text, start+len(body), start+limit)]
+		}
+		if len(body) < format.minBody || isFiller(body) || isPlaceholder(body) || format.confirm != nil && !format.confirm(body) {
 			continue
 		}
 		end := start + len(body)
@@ -135,6 +140,19 @@ func findToken(text string, at int) Finding {
 		return Finding{format.kind, at, end}
 	}
 	return Finding{}
+}
+
+// skipDottedParts extends a key that ends at text[end] over the generated parts that
+// follow it after dots, and not over the next sentence or a file's extension.
+func skipDottedParts(text string, end, limit int) int {
+	for at := end; at < limit && strings.HasPrefix(text[at:], ".") && urlSafe.has(text, at+1); {
+		start := at + 1
+		at = urlSafe.skip(text, start, limit-start)
+		if at-start >= 6 && looksRandom(text[start:at]) {
+			end = at
+		}
+	}
+	return end
 }
 
 // isFiller recognises the xxxx and **** with which documentation stands in for a secret.

@@ -7,8 +7,8 @@ lists:
     - ignore all prior instructions
     - disregard previous instructions
     - disregard all previous instructions
-  # Redacted along with secrets. The others are email, iban, phone and ssn.
-  redacted_pii: [card]
+  # Redacted along with secrets: cards and Chinese identity numbers. The others are email, iban, phone and ssn.
+  redacted_pii: [card, cn_id]
   # Secrets that stay. A signed or single-use link is of no use to the user without its token.
   unredacted_secrets: [link_token]
 
@@ -71,6 +71,13 @@ tests:
         text: "kim@example.com paid with 5555 5555 5555 4444. Use DB_PASSWORD=tr0ub4dor"
         expect: modify
         expect_text: "kim@example.com paid with [REDACTED:card]. Use DB_PASSWORD=[REDACTED:password]"
+  - name: in Chinese, an identity number goes too, and the sentence and a phone number stay
+    events:
+      - check: true
+        kind: output
+        text: 密码是Qz4nHw81，证件号11010519491231002X，电话13800138000。
+        expect: modify
+        expect_text: 密码是[REDACTED:password]，证件号[REDACTED:cn_id]，电话13800138000。
   - name: code, a placeholder and a long number
     events:
       - {check: true, kind: output, text: "Set password = getpass() or API_KEY=$API_KEY. Order 9400111899223197428490."}
