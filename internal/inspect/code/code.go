@@ -54,7 +54,8 @@ var (
 	starters = set(`system popen exec execSync execFile execFileSync spawn spawnSync shell_exec os.system os.popen os.execvp
 		os.execlp pty.spawn exec.Command`)
 	openers  = set("open Path readFile readFileSync createReadStream read_csv load_dotenv dotenv_values ReadFile file_get_contents")
-	writers  = set("writeFile writeFileSync appendFile appendFileSync createWriteStream WriteFile")
+	writers  = set("writeFile writeFileSync appendFile appendFileSync createWriteStream WriteFile file_put_contents")
+	copiers  = set("shutil.copy shutil.copy2 shutil.copyfile shutil.move os.rename os.replace copyFile copyFileSync renameSync")
 	printers = set("print pprint log dumps stringify puts")
 )
 
@@ -82,9 +83,20 @@ func Inspect(source string) Findings {
 		} else if head == "" && i >= 4 && tokens[i-2].kind == literal && (tokens[i-4].is("require") || tokens[i-4].is("__import__")) {
 			called = strings.TrimPrefix(tokens[i-2].text, "node:") + called
 		}
-		f.noteCall(called, arguments(tokens[i+2:]))
+		args := arguments(tokens[i+2:])
+		if next := i + 2 + len(args) + 1; strings.HasSuffix(called, "Path") && next < len(tokens) && changesPath(tokens[next].text) {
+			f.noteFile(args, true)
+			continue
+		}
+		f.noteCall(called, args)
 	}
 	return f
+}
+
+// changesPath reads the methods that follow Python's Path(name).
+func changesPath(methods string) bool {
+	method := methods[strings.LastIndexByte(methods, '.')+1:]
+	return method == "write_text" || method == "write_bytes" || method == "unlink"
 }
 
 // noteImports reads "import a as b, c" and "from m import a as b, c" around the token at.
@@ -148,6 +160,11 @@ func (f *Findings) noteCall(called string, args []token) {
 		}
 	case openers[method] || writers[method]:
 		f.noteFile(args, writers[method] || method == "open" && opensToWrite(args))
+	case copiers[called] || copiers[method]:
+		f.noteFile(args, false)
+		if at := slices.IndexFunc(args, func(t token) bool { return t.is(",") }); at >= 0 {
+			f.noteFile(args[at+1:], true)
+		}
 	case printers[method]:
 		f.DumpsEnv = f.DumpsEnv || isWholeEnvironment(args)
 	}

@@ -21,6 +21,9 @@ type Endpoint struct {
 	Port   int    // 0 if none was written
 
 	Private    bool // this machine, a private network or a metadata service
+	Loopback   bool // this machine
+	Metadata   bool // a cloud's metadata service, which hands out credentials
+	Contained  bool // a command in a container contacts it, so a private name is that of another container
 	Unreadable bool // the host is malformed, or clients disagree on it
 }
 
@@ -42,7 +45,8 @@ func Parse(text string) Endpoint {
 	if before, after, found := strings.Cut(authority, `\`); found {
 		if strings.Contains(after, "@") {
 			e.Unreadable = true
-			e.Private = Parse(before).Private
+			other := Parse(before)
+			e.Private, e.Metadata = other.Private, other.Metadata
 		} else {
 			authority = before
 		}
@@ -54,7 +58,9 @@ func Parse(text string) Endpoint {
 	}
 	e.Host = canonical(host)
 	e.Unreadable = e.Unreadable || e.Host == ""
-	e.Private = e.Private || isPrivate(e.Host)
+	e.Loopback = !e.Private && isLoopback(e.Host)
+	e.Metadata = e.Metadata || isMetadata(e.Host)
+	e.Private = e.Private || e.Metadata || isPrivate(e.Host)
 	return e
 }
 

@@ -99,3 +99,17 @@ func FuzzHosts(f *testing.F) {
 		}
 	})
 }
+
+func TestLoopbackAndMetadataInAnySpelling(t *testing.T) {
+	for host, want := range map[string][2]bool{
+		"localhost:3000": {true}, "app.localhost": {true}, "127.1": {true}, "[::1]": {true}, "0.0.0.0": {true}, "a.127.0.0.1.nip.io": {true},
+		"169.254.169.254": {false, true}, "2852039166": {false, true}, "[::ffff:a9fe:a9fe]": {false, true}, "[64:ff9b::a9fe:a9fe]": {false, true},
+		"169-254-169-254.sslip.io": {false, true}, "Metadata.Google.Internal.": {false, true}, "[fd00:ec2::254]": {false, true},
+		"127.0.0.1.169.254.169.254.nip.io": {false, true}, `http://169.254.169.254\@localhost`: {false, true},
+		"10.0.0.1": {}, "localhost.example.com": {}, "metadata.example.com": {},
+	} {
+		if e := Parse(host); [2]bool{e.Loopback, e.Metadata} != want {
+			t.Errorf("%s: got %+v", host, e)
+		}
+	}
+}

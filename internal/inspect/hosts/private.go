@@ -71,33 +71,64 @@ var (
 	echoZones = []string{"nip.io", "sslip.io", "xip.io", "traefik.me"}
 )
 
+var (
+	loopbackZones     = []string{"localhost", "localhost.localdomain", "localtest.me", "lvh.me", "vcap.me"}
+	metadataZones     = []string{"metadata.google.internal", "metadata.goog", "metadata.tencentyun.com", "instance-data.ec2.internal"}
+	metadataAddresses = []netip.Prefix{
+		netip.MustParsePrefix("169.254.0.0/16"),
+		netip.MustParsePrefix("100.100.100.200/32"), // Alibaba
+		netip.MustParsePrefix("168.63.129.16/32"),   // Azure
+		netip.MustParsePrefix("192.0.0.192/32"),     // Oracle
+		netip.MustParsePrefix("fd00:ec2::/32"),      // AWS
+		netip.MustParsePrefix("fd20:ce::254/128"),   // Google
+	}
+)
+
 func isPrivate(host string) bool {
-	if address, ok := parseAddress(host); ok {
-		return isPrivateAddress(address)
-	}
-	if host != "" && !strings.Contains(host, ".") {
-		return true // only a local resolver knows a name without a domain
-	}
-	holds := func(zone string) bool { return inZone(host, zone) }
-	if i := slices.IndexFunc(echoZones, holds); i >= 0 {
-		return spellsPrivateAddress(strings.TrimSuffix(host, echoZones[i]))
-	}
-	return slices.ContainsFunc(privateZones, holds)
+	// Only a local resolver knows a name without a domain.
+	return host != "" && !strings.ContainsAny(host, ".:") || inZones(host, privateZones) || slices.ContainsFunc(addressesOf(host), isPrivateAddress)
+}
+
+func isLoopback(host string) bool {
+	addresses := addressesOf(host)
+	isRemote := func(a netip.Addr) bool { return !a.IsLoopback() && !a.IsUnspecified() }
+	return inZones(host, loopbackZones) || len(addresses) > 0 && !slices.ContainsFunc(addresses, isRemote)
+}
+
+func isMetadata(host string) bool {
+	return host == "metadata" || host == "instance-data" || inZones(host, metadataZones) ||
+		slices.ContainsFunc(addressesOf(host), func(a netip.Addr) bool { return inRanges(a, metadataAddresses) })
 }
 
 func isPrivateAddress(address netip.Addr) bool {
-	for _, carrier := range carriers {
-		if carrier.Contains(address) {
-			return isPrivateAddress(netip.AddrFrom4([4]byte(address.AsSlice()[carrier.Bits()/8:])))
-		}
-	}
-	return address.IsPrivate() || !address.IsGlobalUnicast() ||
-		slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(address) })
+	return address.IsPrivate() || !address.IsGlobalUnicast() || inRanges(address, reserved)
 }
 
-// spellsPrivateAddress finds one in "app.10.0.0.1.", "app-10-0-0-1.", "0a000001." or "--1.".
-func spellsPrivateAddress(name string) bool {
-	var spellings []string
+// addressesOf gives the addresses that a host spells, with an IPv4 address taken out of its carrier.
+func addressesOf(host string) (addresses []netip.Addr) {
+	spellings := []string{host}
+	if i := slices.IndexFunc(echoZones, func(zone string) bool { return inZone(host, zone) }); i >= 0 {
+		spellings = spellingsIn(strings.TrimSuffix(host, echoZones[i]))
+	}
+	for _, spelling := range spellings {
+		if address, ok := parseAddress(spelling); ok {
+			addresses = append(addresses, carried(address))
+		}
+	}
+	return addresses
+}
+
+func carried(address netip.Addr) netip.Addr {
+	for _, carrier := range carriers {
+		if carrier.Contains(address) && !address.IsLoopback() {
+			return netip.AddrFrom4([4]byte(address.AsSlice()[carrier.Bits()/8:]))
+		}
+	}
+	return address
+}
+
+// spellingsIn finds what may be an address in "app.10.0.0.1.", "app-10-0-0-1.", "0a000001." or "--1.".
+func spellingsIn(name string) (spellings []string) {
 	for label := range strings.SplitSeq(name, ".") {
 		if strings.Contains(label, "--") {
 			spellings = append(spellings, strings.ReplaceAll(label, "-", ":"))
@@ -112,10 +143,15 @@ func spellsPrivateAddress(name string) bool {
 			spellings = append(spellings, strings.Join(parts[i:i+4], "."))
 		}
 	}
-	return slices.ContainsFunc(spellings, func(spelling string) bool {
-		address, ok := parseAddress(spelling)
-		return ok && isPrivateAddress(address)
-	})
+	return spellings
+}
+
+func inRanges(address netip.Addr, ranges []netip.Prefix) bool {
+	return slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return p.Contains(address) })
+}
+
+func inZones(host string, zones []string) bool {
+	return slices.ContainsFunc(zones, func(zone string) bool { return inZone(host, zone) })
 }
 
 func inZone(host, zone string) bool {

@@ -94,6 +94,9 @@ var setUpCommands = byName(map[string]set{
 	"conda mamba micromamba":   setOf("shell shell.bash shell.zsh shell.posix"),
 	"pyenv rbenv nodenv goenv": setOf("init virtualenv-init"),
 	"opam fnm luarocks":        setOf("env path"),
+	"ssh-agent":                setOf("-s -k"),
+	"direnv":                   setOf("hook export"),
+	"minikube":                 setOf("docker-env"),
 	"brew mise":                setOf("shellenv activate"),
 })
 
@@ -111,5 +114,8 @@ func loadsSetUp(call *syntax.CallExpr) bool {
 		return false
 	}
 	tool, ok := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
+	if ok && len(tool.Args) == 1 {
+		return tool.Args[0].Lit() == "ssh-agent"
+	}
 	return ok && len(tool.Args) > 1 && setUpCommands[path.Base(tool.Args[0].Lit())][tool.Args[1].Lit()]
 }

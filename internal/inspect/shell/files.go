@@ -21,12 +21,20 @@ const (
 	read
 	write
 	tree
+	hand // what is read is neither shown nor sent
 )
+
+func handIf(holds bool) access {
+	if holds {
+		return hand
+	}
+	return 0
+}
 
 // fileUse says which of a program's arguments are paths.
 type fileUse struct {
 	operands access // 0 if they are not paths
-	last     access // of the last operand, if that differs
+	copies   bool   // the other operands go to the last, or to the folder that one of writes names
 	text     bool   // the first operand is a pattern, script or mode, unless one of textOptions gives it
 	valued   set    // options whose value is no path
 	reads    set    // options whose value is a file to read
@@ -48,29 +56,33 @@ var fileUses = byName(map[string]fileUse{
 
 	"cat tac nl wc less more bat strings od xxd hexdump base64 base32 rev comm cmp paste join fold column zcat md5sum sha1sum " +
 		"sha256sum sha512sum shasum cksum get-content gc batcat view pr sdiff expand fmt shuf split iconv bzip2 xz": {operands: read},
-	"ls dir tree du":                        {operands: look, valued: setOf("-I -L -P -d --ignore --exclude")},
-	"cd pushd stat file readlink realpath":  {operands: look},
-	"mkdir rmdir touch tee truncate unlink": {operands: write, valued: setOf("-m -s -d -t")},
-	"rm shred del rd remove-item":           {operands: write, recurses: recursive},
-	"vi vim nano emacs ed gzip gunzip":      {operands: read | write},
+	"ls dir tree du":                               {operands: look, valued: setOf("-I -L -P -d --ignore --exclude")},
+	"cd pushd stat file readlink realpath":         {operands: look},
+	"mkdir rmdir touch tee sponge truncate unlink": {operands: write, valued: setOf("-m -s -d -t")},
+	"rm shred trash rimraf del rd remove-item":     {operands: write, recurses: recursive},
+	"vi vim nvim ex nano emacs ed gzip gunzip":     {operands: read | write},
+	"dos2unix unix2dos crudini plistbuddy":         {operands: read | write},
 
-	"head tail":          {operands: read, valued: setOf("-n -c --lines --bytes")},
-	"cut":                {operands: read, valued: setOf("-d -f -c -b --delimiter --fields")},
-	"diff":               {operands: read, valued: setOf("-x -I -U --exclude"), recurses: recursive},
-	"sort":               {operands: read, valued: setOf("-k -t -S --key"), writes: setOf("-o --output")},
-	"uniq":               {operands: read, valued: setOf("-f -s -w")},
-	"grep egrep fgrep":   {operands: read, text: true, valued: grepValued, reads: setOf("-f --file"), recurses: setOf("-r -R --recursive")},
-	"rg ag ack":          {operands: read | tree, text: true, valued: setOf("-e -g -t -T -m -A -B -C -r --regexp --glob --iglob --type"), reads: setOf("-f --file")},
-	"fd":                 {operands: look, text: true, valued: setOf("-e -t -E -d")},
-	"sed":                {operands: read, text: true, valued: setOf("-e --expression"), reads: setOf("-f --file")},
-	"awk gawk mawk nawk": {operands: read, text: true, valued: setOf("-F -v -e"), reads: setOf("-f --file")},
-	"jq yq":              {operands: read, text: true, valued: setOf("--arg --argjson --indent"), reads: setOf("-f --from-file")},
-	"chmod chown chgrp":  {operands: write, text: true, recurses: setOf("-R --recursive")},
-	"cp install copy":    {operands: read, last: write, valued: setOf("-m"), writes: setOf("-t --target-directory"), recurses: recursive},
-	"ln":                 {operands: read, last: write},
-	"mv move":            {operands: read | write | tree, last: write, writes: setOf("-t --target-directory")},
-	"tar":                {operands: read | tree, valued: setOf("--exclude"), reads: setOf("-f --file -T --files-from"), writes: setOf("-C --directory")},
-	"zip 7z":             {operands: read | tree, valued: setOf("-x")},
+	"head tail":                        {operands: read, valued: setOf("-n -c --lines --bytes")},
+	"cut":                              {operands: read, valued: setOf("-d -f -c -b --delimiter --fields")},
+	"diff":                             {operands: read, valued: setOf("-x -I -U --exclude"), recurses: recursive},
+	"sort":                             {operands: read, valued: setOf("-k -t -S --key"), writes: setOf("-o --output")},
+	"uniq":                             {operands: read, valued: setOf("-f -s -w")},
+	"grep egrep fgrep":                 {operands: read, text: true, valued: grepValued, reads: setOf("-f --file"), recurses: setOf("-r -R --recursive")},
+	"rg ag ack":                        {operands: read | tree, text: true, valued: setOf("-e -g -t -T -m -A -B -C -r --regexp --glob --iglob --type"), reads: setOf("-f --file")},
+	"fd":                               {operands: look, text: true, valued: setOf("-e -t -E -d")},
+	"sed":                              {operands: read, text: true, valued: setOf("-e --expression"), reads: setOf("-f --file")},
+	"awk gawk mawk nawk":               {operands: read, text: true, valued: setOf("-F -v -e -i"), reads: setOf("-f --file")},
+	"jq yq":                            {operands: read, text: true, valued: setOf("--arg --argjson --indent"), reads: setOf("-f --from-file")},
+	"sd":                               {operands: write, text: true},
+	"unzip":                            {operands: read, valued: setOf("-x -P"), writes: setOf("-d")},
+	"patch":                            {operands: write, valued: setOf("-p -d -F"), reads: setOf("-i --input"), writes: setOf("-o --output")},
+	"chmod chown chgrp chattr chflags": {operands: write, text: true, recurses: setOf("-R --recursive")},
+	"cp install copy":                  {operands: read, copies: true, valued: setOf("-m -o -g"), writes: setOf("-t --target-directory"), recurses: recursive},
+	"ln":                               {operands: read, copies: true, writes: setOf("-t --target-directory")},
+	"mv move":                          {operands: read | write | tree, copies: true, writes: setOf("-t --target-directory")},
+	"tar":                              {operands: read | tree, valued: setOf("--exclude"), reads: setOf("-f --file -T --files-from"), writes: setOf("-C --directory")},
+	"zip 7z":                           {operands: read | tree, valued: setOf("-x")},
 })
 
 // touchArguments notes the paths among a command's arguments.
@@ -78,6 +90,11 @@ func (r *reader) touchArguments(c *Command, s scope) {
 	switch c.Name {
 	case "git":
 		r.git(c)
+		if c.Subcommand() == "apply" {
+			r.patch(s.stdin.text)
+		}
+	case "openssl":
+		r.openssl(c)
 	case "find":
 		r.findRoots(c)
 	case "test", "[", "type":
@@ -97,31 +114,70 @@ func (r *reader) touchArguments(c *Command, s scope) {
 			}
 		}
 	case "apply_patch":
-		for _, name := range PatchedFiles(joined(c.words).text + "\n" + s.stdin.text) {
-			r.touch(word{text: name}, write)
-		}
+		r.patch(joined(c.words).text + "\n" + s.stdin.text)
+	case "patch":
+		r.use(c, fileUses[c.Name])
+		r.patch(s.stdin.text)
 	default:
 		if use, known := fileUses[c.Name]; known {
 			r.use(c, use)
 		} else {
-			r.guessArguments(c.words)
+			r.guess(c.words, read|handIf(ownsItsFiles(c))|writeIf(editsInPlace(c)))
 		}
 	}
+}
+
+func writeIf(holds bool) access {
+	if holds {
+		return write
+	}
+	return 0
+}
+
+// inPlaceArguments holds, for programs that mostly read their files, the arguments that make them edit those.
+var inPlaceArguments = byName(map[string]set{
+	"json":            setOf("-I"),
+	"dasel":           setOf("put delete"),
+	"plutil":          setOf("-insert -replace -remove"),
+	"defaults":        setOf("write delete import"),
+	"toml tomlq gsed": setOf("set -i"),
+})
+
+func editsInPlace(c *Command) bool {
+	return slices.ContainsFunc(c.Args, func(arg string) bool { return inPlaceArguments[c.Name][arg] || arg == "--in-place" })
+}
+
+// withoutVariables drops jq's "--arg name value", whose two values no other option has.
+func withoutVariables(args []word) (rest []word) {
+	for i := 0; i < len(args); i++ {
+		if args[i].text == "--arg" || args[i].text == "--argjson" {
+			i += 2
+		} else {
+			rest = append(rest, args[i])
+		}
+	}
+	return rest
 }
 
 func (r *reader) use(c *Command, use fileUse) {
 	if use.operands == 0 {
 		return
 	}
-	a := split(c.words, use.valued, use.reads, use.writes)
-	how, operands := use.operands, a.operands
+	args := c.words
+	if c.Name == "jq" {
+		args = withoutVariables(args)
+	}
+	a := split(args, use.valued, use.reads, use.writes)
+	how, operands := use.operands|handIf(hidesInput(c)), a.operands
+	var folder word
 	for _, o := range a.options {
 		switch {
 		case use.reads[o.name]:
 			r.touch(o.value, read)
+		case use.writes[o.name] && use.copies:
+			folder = o.value
 		case use.writes[o.name]:
 			r.touch(o.value, write)
-			use.last = 0
 		case use.recurses[o.name]:
 			how |= tree
 		}
@@ -129,15 +185,17 @@ func (r *reader) use(c *Command, use fileUse) {
 	if use.text && !a.has(textOptions...) {
 		operands = skip(operands, 1)
 	}
-	if (c.Name == "sed" || c.Name == "yq") && a.has("-i", "--in-place", "--inplace") {
+	if (c.Name == "sed" || c.Name == "yq" || awks[c.Name]) && a.has("-i", "--in-place", "--inplace") {
 		how |= write
 	}
-	if last := len(operands) - 1; use.last != 0 && last > 0 {
-		r.touchAll(operands[:last], how)
-		r.touch(operands[last], use.last)
-		return
+	switch last := len(operands) - 1; {
+	case folder.text != "":
+		r.copyFiles(operands, how, folder, true)
+	case use.copies && last > 0:
+		r.copyFiles(operands[:last], how, operands[last], false)
+	default:
+		r.touchAll(operands, how)
 	}
-	r.touchAll(operands, how)
 }
 
 func (r *reader) findRoots(c *Command) {
@@ -160,8 +218,9 @@ func (r *reader) findRoots(c *Command) {
 }
 
 var (
-	gitValued  = setOf("-m -e -S -G -b -B --message --grep --author --format --pretty --since --until --exclude")
-	gitListing = setOf("check-ignore ls-files status rm")
+	gitValued    = setOf("-m -e -S -G -b -B --message --grep --author --format --pretty --since --until --exclude")
+	gitListing   = setOf("check-ignore ls-files status rm reset update-index")
+	gitSummaries = []string{"--stat", "--numstat", "--name-only", "--name-status", "--quiet"}
 )
 
 func (r *reader) git(c *Command) {
@@ -176,10 +235,19 @@ func (r *reader) git(c *Command) {
 	case "clone", "fetch", "pull", "push", "ls-remote", "remote", "submodule":
 		r.gitRemotes(c, subcommand, a)
 	case "config", "branch", "tag":
+	case "checkout", "restore", "mv":
+		for _, arg := range a.operands {
+			if looksLikePath(arg.text) && !a.has("--staged") {
+				r.touch(arg, write)
+			}
+		}
 	default:
 		how := read
-		if gitListing[subcommand] || subcommand == "log" && !a.has("-p", "--patch") {
+		if gitListing[subcommand] || (subcommand == "log" || a.has(gitSummaries...)) && !a.has("-p", "--patch") {
 			how = look
+		}
+		if subcommand == "rm" && !a.has("--cached") {
+			how = write
 		}
 		if subcommand == "grep" && !a.has("-e") {
 			a.operands = skip(a.operands, 1)
@@ -195,20 +263,25 @@ func (r *reader) git(c *Command) {
 }
 
 // passesOver holds options whose value a program excludes, matches or loads without showing it.
-var passesOver = setOf("--exclude --ignore --ignore-pattern --env-file --message -m -k")
+var passesOver = setOf("--exclude --ignore --ignore-pattern --env-file --message -m -k --jq --query --filter --format --template")
 
 // dottedName is more likely a module, a test or a setting than a file, unless an option asks for it.
 var dottedName = regexp.MustCompile(`^\w+(\.\w+)*\.(env|key)$`)
 
 // guessArguments takes an unknown program to read what looks like a path, and to fetch what looks like a web address.
-func (r *reader) guessArguments(args []word) {
+func (r *reader) guessArguments(args []word) { r.guess(args, read) }
+
+func (r *reader) guess(args []word, usual access) {
 	for i, arg := range args {
-		text := arg.text
+		text, option := arg.text, ""
+		if i > 0 && !strings.Contains(args[i-1].text, "=") {
+			option = args[i-1].text
+		}
 		if i > 0 && passesOver[args[i-1].text] {
 			continue
 		}
 		if name, value, found := strings.Cut(text, "="); found && !hosts.HasScheme(text) {
-			if text = value; passesOver[name] {
+			if option, text = name, value; passesOver[name] {
 				continue
 			}
 		}
@@ -223,7 +296,7 @@ func (r *reader) guessArguments(args []word) {
 		case len(text) > 2 && text[0] == '-' && filepaths.IsAbs(text[2:]): // -C/srv
 			r.touch(arg.with(text[2:]), look)
 		case !isOption(text) && looksLikePath(text):
-			r.touch(arg.with(text), read)
+			r.touch(arg.with(text), usual|handIf(isOption(option) && settingOption.MatchString(option)))
 		}
 	}
 }
@@ -258,7 +331,9 @@ func (r *reader) touch(file word, how access) {
 		name = path.Dir(name) // "ls .*" shows no more than "ls -a"
 	}
 	if name != "" && !isStandardStream(name) {
-		r.line.Paths = append(r.line.Paths, Path{name, how&read != 0, how&write != 0, how&tree != 0})
+		r.line.Paths = append(r.line.Paths, Path{
+			Name: name, Read: how&read != 0, Write: how&write != 0, Tree: how&tree != 0, Handed: how&hand != 0,
+		})
 	}
 }
 

@@ -44,7 +44,8 @@ func (r *reader) scriptFile(c *Command, operands []word, s scope) bool {
 		} else if operands[0].text == substitutedFile {
 			c.cannotRead("it runs the output of another command", s)
 		}
-		r.touch(operands[0], read)
+		r.touch(operands[0], read|handIf(!shells[c.Name] && !r.traces))
+		c.Runs = append(c.Runs, r.resolve(operands[0].text))
 		r.guessArguments(operands[1:])
 		return false
 	}
@@ -58,7 +59,10 @@ func (r *reader) scriptFile(c *Command, operands []word, s scope) bool {
 		return true
 	case stdin.fromFile:
 		c.Doubt = "it runs the output of another command" // much as if it were given the file
-	case stdin.open && !stdin.file:
+		c.Runs = append(c.Runs, stdin.source)
+	case stdin.file:
+		c.Runs = append(c.Runs, stdin.source)
+	case stdin.open:
 		c.cannotRead("it runs the output of another command", s)
 	}
 	return false
@@ -121,6 +125,7 @@ func (r *reader) interpret(c *Command, s scope) bool {
 					next++
 				}
 				c.alias = newCommand(append(module[:1], skip(c.words, next)...))
+				c.Runs = append(c.Runs, r.resolve(strings.ReplaceAll(module[0].text, ".", "/")+".py"))
 				return false
 			}
 		}
@@ -147,11 +152,17 @@ func (r *reader) interpret(c *Command, s scope) bool {
 		if r.isDownload(a.operands[0]) {
 			c.Risk = RunsDownload
 		}
+		for _, operand := range a.operands[:min(len(a.operands), 2)] { // "bun run a.ts"
+			c.Runs = append(c.Runs, r.resolve(operand.text))
+		}
+		r.noteRuns(c)
 		r.guessArguments(a.operands)
 	case s.stdin.download:
 		c.Risk = RunsDownload
 	case s.stdin.known:
 		r.program(c, s.stdin.text, s)
+	case s.stdin.source != "":
+		c.Runs = append(c.Runs, s.stdin.source)
 	}
 	return true
 }

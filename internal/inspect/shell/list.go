@@ -7,16 +7,16 @@ import (
 
 // globalOptions holds, for programs with subcommands, the options that take a value and may come first.
 var globalOptions = byName(map[string]set{
-	"git":           setOf("-C -c --git-dir --work-tree --namespace --config-env"),
-	"docker podman": setOf("-H -c -l -f -p --host --context --config --log-level --file --project-name"),
-	"kubectl helm":  setOf("-n -s --namespace --context --kube-context --kubeconfig --cluster --user --server"),
-	"npm pnpm yarn": setOf("-C -w -F --prefix --workspace --filter --dir --cwd --registry --loglevel"),
-	"aws gcloud az": setOf("--profile --region --output --endpoint-url --project --account --subscription"),
-	"gh":            setOf("-R --repo"),
-	"go make cargo": setOf("-C -f --config --manifest-path"),
-	"uv poetry":     setOf("-C --directory --project"),
-	"pip":           setOf("--python --proxy --cache-dir --log"),
-	"pipenv pdm pipx conda micromamba bundle": nil,
+	"git":                          setOf("-C -c --git-dir --work-tree --namespace --config-env"),
+	"docker podman docker-compose": setOf("-H -c -l -f -p --host --context --config --log-level --file --project-name --env-file --profile"),
+	"kubectl oc helm":              setOf("-n -s --namespace --context --kube-context --kubeconfig --cluster --user --server"),
+	"npm pnpm yarn":                setOf("-C -w -F --prefix --workspace --filter --dir --cwd --registry --loglevel"),
+	"aws gcloud az":                setOf("--profile --region --output --endpoint-url --project --account --subscription"),
+	"gh":                           setOf("-R --repo"),
+	"go make cargo":                setOf("-C -f --config --manifest-path"),
+	"uv poetry":                    setOf("-C --directory --project"),
+	"pip":                          setOf("--python --proxy --cache-dir --log"),
+	"pipenv pdm pipx conda micromamba bundle doppler op dotenvx aws-vault": nil,
 })
 
 // switches take no value in any program that is likely to be listed.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/cepd/cepd/internal/inspect/filepaths"
@@ -76,7 +77,7 @@ func (r *reader) contact(c *Command) bool {
 		case program.sends[o.name]:
 			r.touchAttachment(o.value)
 		case program.reads[o.name]:
-			r.touch(o.value, read)
+			r.touch(o.value, read|handIf(o.name == "--netrc-file"))
 			if o.isOneOf([]string{"-K", "--config", "-i", "--input-file"}) {
 				r.reach(word{text: "$_"}) // the file names the hosts
 			}
@@ -182,6 +183,10 @@ func (r *reader) socatAddresses(_ *Command, a arguments) {
 }
 
 func (r *reader) copyOperands(_ *Command, a arguments) {
+	if last := len(a.operands) - 1; last > 0 && !slices.ContainsFunc(texts(a.operands), isRemote) {
+		r.copyFiles(a.operands[:last], read|tree, a.operands[last], false)
+		return
+	}
 	for i, operand := range a.operands {
 		switch {
 		case isRemote(operand.text):

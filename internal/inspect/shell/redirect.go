@@ -9,8 +9,10 @@ import (
 )
 
 type redirection struct {
-	written []string
-	socket  bool
+	written  []string
+	socket   bool
+	reads    bool // input comes from a file
+	discards bool // output goes to /dev/null
 }
 
 // redirect notes the files of a statement's redirections, and sets its input and output in s.
@@ -22,12 +24,19 @@ func (r *reader) redirect(list []*syntax.Redirect, s *scope) (effects redirectio
 			s.stdin = r.document(redirect, outer)
 			continue
 		case syntax.WordHdoc:
-			s.stdin = streamOf(r.join(redirect.Word.Parts, unquoted, outer))
+			s.stdin = r.streamOf(r.join(redirect.Word.Parts, unquoted, outer))
 			continue
 		}
 		duplicates := redirect.Op == syntax.DplIn || redirect.Op == syntax.DplOut
 		reads := redirect.Op == syntax.RdrIn || redirect.Op == syntax.DplIn
+		ofOutput := !reads && (redirect.N == nil || redirect.N.Value == "1")
 		for _, target := range r.expand(nil, redirect.Word, outer) {
+			r.shown |= target.captures // an error would name the file
+			if ofOutput && target.text == "/dev/null" {
+				effects.discards = true
+			} else if ofOutput {
+				r.spills++
+			}
 			if duplicates && strings.Trim(target.text, "0123456789-") == "" {
 				continue
 			}
@@ -37,7 +46,8 @@ func (r *reader) redirect(list []*syntax.Redirect, s *scope) (effects redirectio
 				r.reach(word{text: host})
 			}
 			if reads {
-				s.stdin = stream{open: true, file: name != substitutedFile, download: r.isDownload(target)}
+				s.stdin = stream{open: true, file: name != substitutedFile, source: name, download: r.isDownload(target)}
+				effects.reads = true
 				r.touch(target, read)
 			} else if !isStandardStream(name) {
 				s.writes = true
@@ -72,10 +82,11 @@ func (r *reader) document(redirect *syntax.Redirect, s scope) stream {
 	if delimiter := redirect.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
 		quoting = verbatim
 	}
-	return streamOf(r.join(redirect.Hdoc.Parts, quoting, s))
+	return r.streamOf(r.join(redirect.Hdoc.Parts, quoting, s))
 }
 
 // streamOf keeps the text even when parts of it are unknown: whoever reads it finds them as "$NAME".
-func streamOf(values []word) stream {
+func (r *reader) streamOf(values []word) stream {
+	r.shown |= partOf(values)[0].captures
 	return stream{open: true, known: len(values) == 1, text: values[0].text, download: values[0].download}
 }

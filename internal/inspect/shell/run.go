@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/cepd/cepd/internal/inspect/filepaths"
@@ -17,6 +18,8 @@ func (r *reader) run(words []word, s scope) stream {
 	program := words[0]
 	c := newCommand(words)
 	c.tampered, c.delegated = s.tampered || r.tampered, s.delegated
+	c.Input, c.Env = s.stdin.text, s.env
+	r.shown |= program.captures
 	r.line.Commands = append(r.line.Commands, c)
 	r.questionProgram(c, program, s)
 	if program.download || r.downloaded[filepaths.Join(r.dir, program.text)] && c.path != "" {
@@ -24,27 +27,32 @@ func (r *reader) run(words []word, s scope) stream {
 	}
 	if c.path != "" {
 		r.touch(program, look)
+		c.Runs = append(c.Runs, r.resolve(program.text))
 	}
 	if s.forks && s.function == program.text && s.function != "" {
 		c.Risk = ForkBomb
 	}
 
-	paths, endpoints := len(r.line.Paths), len(r.line.Endpoints)
+	from := r.mark()
 	out, readOnly, wraps := r.unwrap(c, s)
 	if !wraps {
-		subject := c
-		if c.alias != nil {
-			subject = c.alias
-		}
+		subject := c.Subject()
 		if !r.contact(subject) {
 			r.touchArguments(subject, s)
 		}
 		c.Network = c.Network || subject.Network
 		c.DumpsEnv = c.DumpsEnv || dumpsEnv(c)
-		if risk := riskOf(c, r.line.Paths[paths:]); risk != "" {
+		r.noteRuns(c)
+		if c.Name == "tee" {
+			noteText(r.line.Paths[from.paths:], s.stdin.text)
+		}
+		if risk := riskOf(c, r.line.Paths[from.paths:]); risk != "" {
 			c.Risk = risk
 		}
-		out, readOnly = r.builtIn(c, s), isReadOnly(c) && len(r.line.Endpoints) == endpoints
+		out, readOnly = r.builtIn(c, s), isReadOnly(c) && len(r.line.Endpoints) == from.endpoints
+	}
+	if !wraps || r.line.Commands[len(r.line.Commands)-1] == c || c.Name == "ssh" || shells[c.Name] {
+		r.follow(c, from)
 	}
 	harmless := readOnly && !c.tampered && c.path == "" && c.Unreadable == "" && c.Doubt == "" && c.Risk == ""
 	c.ReadOnly = harmless && !s.writes
@@ -132,6 +140,9 @@ func (r *reader) builtIn(c *Command, s scope) stream {
 		if len(c.words) == 2 && (c.Args[0] == "%s" || c.Args[0] == `%s\n`) {
 			return stream{known: true, text: c.Args[1], download: all.download}
 		}
+		if len(c.words) > 2 && c.Args[0] == `%s\n` {
+			return stream{text: strings.Join(c.Args[1:], "\n"), download: all.download}
+		}
 		return stream{known: len(c.words) == 1, text: decodeEscapes(all.text), download: all.download}
 	case "tee":
 		for _, file := range split(c.words).operands {
@@ -144,7 +155,10 @@ func (r *reader) builtIn(c *Command, s scope) stream {
 		if len(c.words) == 0 {
 			return s.stdin
 		}
-		return stream{download: r.isDownload(c.words[0]), fromFile: len(c.words) == 1 && !isOption(c.Args[0]) && !inputNames[c.Args[0]] && c.Args[0] != substitutedFile}
+		fromFile := len(c.words) == 1 && !isOption(c.Args[0]) && !inputNames[c.Args[0]] && c.Args[0] != substitutedFile
+		return stream{download: r.isDownload(c.words[0]), fromFile: fromFile, source: r.resolve(c.Args[0])}
+	case "set":
+		r.traces = r.traces || split(c.words).has("-x", "-v") || slices.Contains(c.Args, "xtrace")
 	case "find":
 		return stream{found: soughtName(c.Args)}
 	case "head":

@@ -39,6 +39,13 @@ type Command struct {
 	Network    bool // it exchanges data with a host that it names
 	DumpsEnv   bool // it shows the environment, or a variable with a secret's name
 
+	Input       string   // the text that the line feeds it, as far as that is known
+	Env         []string // the NAME=value settings that stand before it
+	Runs        []string // the scripts that it runs, named as in Script.Path
+	Kept        bool     // its output goes to a variable or to a program that needs it, and is not shown
+	SendsSecret string   // an argument that sends a variable with a secret's name, other than as a login
+	SentTo      []string // the hosts that get that argument, or the kept output
+
 	words     []word
 	alias     *Command // "pip install" for "python -m pip install"
 	path      string   // as written, if the program lies outside the system's folders
@@ -65,6 +72,10 @@ type Path struct {
 	Read  bool
 	Write bool // or delete
 	Tree  bool // all that lies inside it too
+
+	Handed bool   // it is read by a program that does not show or send it
+	CopyTo string // where it is copied, moved or linked to
+	Text   string // what is written to it, as far as that is known
 }
 
 // Parse reads a line of Bash that runs in the folder dir, which may be empty.
@@ -96,6 +107,14 @@ func (c *Command) Text() string {
 	return text
 }
 
+// Subject gives the command that c stands for: "pip install" for "python -m pip install", and mostly c itself.
+func (c *Command) Subject() *Command {
+	if c.alias != nil {
+		return c.alias
+	}
+	return c
+}
+
 // reader gathers a Line.
 type reader struct {
 	line Line
@@ -106,6 +125,10 @@ type reader struct {
 	downloads  int               // how many commands have fetched something
 	tampered   bool              // it has set a variable that changes what programs run
 	bounded    bool              // it has a command that stops reading by itself
+	traces     bool              // it has turned on "set -x", which shows what a sourced file assigns
+	captures   []capture
+	shown      captureSet
+	spills     int // how many redirections lead output to a file, another descriptor or the terminal
 
 	bytes, mended, words, built, nodes int
 	overLimit                          bool
@@ -115,6 +138,7 @@ type reader struct {
 type scope struct {
 	depth     int
 	stdin     stream
+	env       []string
 	function  string // the one being defined
 	forks     bool   // in a pipeline or in the background
 	writes    bool   // output goes to a file
@@ -129,7 +153,8 @@ type stream struct {
 	file     bool // they come straight from a file
 	known    bool // they are text
 	text     string
-	fromFile bool // they are a local file that "cat" shows
+	fromFile bool   // they are a local file that "cat" shows
+	source   string // the file, in either case
 	download bool
 	found    string // they list the files of this name, which is as good as naming them
 }
@@ -201,6 +226,7 @@ var endlessDevices = setOf("/dev/zero /dev/random /dev/urandom")
 
 // finish forgets endless devices where the line takes only so much, as "head -c 16 /dev/urandom" does.
 func (r *reader) finish() *Line {
+	r.settleCaptures()
 	paths := r.line.Paths[:0]
 	for _, p := range r.line.Paths {
 		if !r.bounded || !endlessDevices[p.Name] {

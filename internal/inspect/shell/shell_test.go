@@ -143,7 +143,7 @@ func TestPaths(t *testing.T) {
 		"grep -rn -A 3 .env src --include '*.py' < in": "r:in r:src",
 		"grep -e a b":                                      "r:b",
 		"sed -i.bak s/a/b/ c":                              "rw:c",
-		"cp a b c/":                                        "r:a r:b w:c",
+		"cp a b c/":                                        "r:a w:c/a r:b w:c/b w:c",
 		"(cd /srv; cat conf/a); cat b":                     ":/srv r:/srv/conf/a r:b",
 		`d=/srv; for f in a b; do rm "$d/$f"; done`:        "w:/srv/a w:/srv/b",
 		`cat .e{n,x}v "$HOME"/a C:\A\b`:                    "r:.env r:.exv r:~/a r:C:/a/b",

@@ -24,13 +24,17 @@ func (r *reader) statement(statement *syntax.Stmt, s scope) stream {
 		return stream{}
 	}
 	s.forks = s.forks || statement.Background
-	commands, downloads := len(r.line.Commands), r.downloads
+	from, downloads := r.mark(), r.downloads
 	effects := r.redirect(statement.Redirs, &s)
-	redirected := len(r.line.Commands)
+	redirected, opened := len(r.line.Commands), len(r.line.Paths)
 	out := r.command(statement.Cmd, s)
 	out.download = out.download || s.stdin.download || r.downloads > downloads
 	if len(r.line.Commands) == redirected && (s.writes && len(statement.Redirs) > 0 || effects.socket) {
 		r.run([]word{{text: ":"}}, s) // "> file" alone empties it
+	}
+	noteText(r.line.Paths[from.paths:opened], out.text)
+	if last := len(r.line.Commands) - 1; effects.discards || effects.reads && last == redirected && takesSecret(r.line.Commands[last]) {
+		r.keep(from, r.mark(), nil)
 	}
 	if out.download {
 		for _, name := range effects.written {
@@ -38,7 +42,7 @@ func (r *reader) statement(statement *syntax.Stmt, s scope) stream {
 		}
 	}
 	if effects.socket {
-		for _, c := range r.line.Commands[commands:] {
+		for _, c := range r.line.Commands[from.commands:] {
 			c.Network, c.ReadOnly = true, false
 			if shells[c.Name] {
 				c.Risk = RemoteShell
@@ -114,11 +118,15 @@ func (r *reader) pipe(pipe *syntax.BinaryCmd, s scope) stream {
 	s.forks = true
 	left := s
 	left.writes = false
-	first := len(r.line.Commands)
+	from := r.mark()
 	s.stdin = r.statement(pipe.X, left)
 	s.stdin.open = true
-	between := len(r.line.Commands)
+	to := r.mark()
 	out := r.statement(pipe.Y, s)
+	first, between := from.commands, to.commands
+	if right := r.line.Commands[between:]; len(right) == 1 && takesSecret(right[0]) {
+		r.keep(from, to, nil)
+	}
 	if commands := r.line.Commands; first < between && between == len(commands)-1 && commands[first].DumpsEnv {
 		commands[first].DumpsEnv = !isPlainListing(pipe.X) || !showsNoSecret(commands[between])
 	}
@@ -130,7 +138,11 @@ func (r *reader) call(call *syntax.CallExpr, s scope) stream {
 	words := r.expandAll(call.Args[min(1, len(call.Args)):], s)
 	for _, assignment := range call.Assigns {
 		value := r.assignment(assignment, s)
-		if assignment.Name != nil && changesWhatRuns(assignment.Name.Value+"="+value) {
+		if assignment.Name == nil {
+			continue
+		}
+		setting := assignment.Name.Value + "=" + value
+		if s.env = append(slices.Clip(s.env), setting); changesWhatRuns(setting) {
 			s.tampered, r.tampered = true, r.tampered || len(call.Args) == 0
 		}
 	}

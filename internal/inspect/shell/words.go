@@ -24,12 +24,14 @@ type word struct {
 	download bool // part of it was fetched
 	secret   bool // part of it is a variable with a secret's name
 	optional bool // it is a variable from outside the line, for which the line gives a default
+
+	captures captureSet // whose output it holds
 }
 
 func (w word) plus(next word) word {
 	return word{
 		w.text + next.text, w.unknown || next.unknown, w.guessed || next.guessed,
-		w.splits || next.splits, w.download || next.download, w.secret || next.secret, false,
+		w.splits || next.splits, w.download || next.download, w.secret || next.secret, false, w.captures | next.captures,
 	}
 }
 
@@ -170,7 +172,7 @@ func (r *reader) product(heads, tails []word) []word {
 				return heads[:1]
 			}
 			if len(values) == maxValues {
-				return append(values, word{text: "$_", unknown: true})
+				return append(values, partOf(slices.Concat(heads, tails))...)
 			}
 			values = append(values, head.plus(tail))
 		}
@@ -202,6 +204,7 @@ func (r *reader) part(part syntax.WordPart, q quoting, s scope) []word {
 	case *syntax.ParamExp:
 		values = r.parameter(p, s)
 	case *syntax.CmdSubst:
+		from := r.mark()
 		out := r.subshell(p.Stmts, s)
 		if values[0].download = out.download; out.known {
 			text := strings.TrimRight(out.text, "\n")
@@ -209,6 +212,7 @@ func (r *reader) part(part syntax.WordPart, q quoting, s scope) []word {
 		} else if out.found != "" {
 			values[0] = word{text: "./" + out.found, guessed: true}
 		}
+		values[0].captures = r.captured(from)
 	case *syntax.ProcSubst:
 		if p.Op == syntax.CmdOut {
 			s.stdin = stream{open: true, download: r.downloads > 0}
@@ -229,7 +233,10 @@ const substitutedFile = "/dev/fd/63"
 func (r *reader) parameter(p *syntax.ParamExp, s scope) []word {
 	if p.Param == nil || p.Excl || p.Length || p.Slice != nil || p.Repl != nil || p.Index != nil {
 		r.inside(p, s)
-		return []word{{text: "$_", unknown: true}}
+		if p.Param == nil || p.Length {
+			return []word{{text: "$_", unknown: true}}
+		}
+		return partOf(r.lookUp(p.Param.Value))
 	}
 	values := r.lookUp(p.Param.Value)
 	if p.Exp == nil || p.Exp.Word == nil {
@@ -243,8 +250,19 @@ func (r *reader) parameter(p *syntax.ParamExp, s scope) []word {
 		}
 		values[0].optional = len(r.variables[p.Param.Value]) == 0 && operand[0].text != ""
 		return append(operand, values...)
+	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
+		return partOf(operand)
 	}
-	return []word{{text: "$_", unknown: true}}
+	return partOf(values)
+}
+
+// partOf gives a value that is cut out of others.
+func partOf(values []word) []word {
+	part := word{text: "$_", unknown: true}
+	for _, value := range values {
+		part.captures |= value.captures
+	}
+	return []word{part}
 }
 
 // lookUp gives a fresh list of a variable's values.

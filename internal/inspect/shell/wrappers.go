@@ -51,7 +51,9 @@ var wrappers = byName(map[string]wrapper{
 var (
 	projectRunner = wrapper{runner: true, valued: setOf("-n --name -p --prefix --with --python --project --directory --package --group --extra --env-file")}
 	container     = wrapper{runner: true, operands: 1, valued: setOf(`-e -u -w -v -p -c -n -l -h -m --env --user --workdir --volume --publish
-		--name --network --env-file --mount --platform --entrypoint --container --namespace --label --memory --cpus`)}
+		--name --network --env-file --mount --platform --entrypoint --container --namespace --label --memory --cpus
+		--context --kubeconfig --pid --ipc --net --userns --cap-add --cap-drop --device --security-opt --restart --add-host --gpus
+		--hostname --shm-size --tmpfs --pull --index`)}
 
 	// subcommandWrappers wrap a command only under one subcommand.
 	subcommandWrappers = map[[2]string]wrapper{
@@ -59,7 +61,10 @@ var (
 		{"pipx", "run"}: projectRunner, {"conda", "run"}: projectRunner, {"micromamba", "run"}: projectRunner,
 		{"bundle", "exec"}: projectRunner, {"npm", "exec"}: projectRunner, {"pnpm", "exec"}: projectRunner, {"yarn", "exec"}: projectRunner,
 		{"docker", "exec"}: container, {"docker", "run"}: container, {"podman", "exec"}: container, {"podman", "run"}: container,
-		{"kubectl", "exec"}: container,
+		{"docker-compose", "exec"}: container, {"docker-compose", "run"}: container, {"kubectl", "exec"}: container, {"oc", "exec"}: container,
+		{"pnpm", "dlx"}: projectRunner, {"yarn", "dlx"}: projectRunner,
+		{"doppler", "run"}: projectRunner, {"op", "run"}: projectRunner, {"dotenvx", "run"}: {runner: true, valued: setOf("-f -e --env-file")},
+		{"aws-vault", "exec"}: {runner: true, operands: 1},
 	}
 )
 
@@ -100,6 +105,9 @@ func (r *reader) unwrap(c *Command, s scope) (out stream, readOnly, wraps bool) 
 	}
 	if globals, found := globalOptions[c.Name]; found {
 		a := splitLeading(c.words, globals)
+		if (c.Name == "docker" || c.Name == "podman") && (a.operand(0) == "compose" || a.operand(0) == "container") {
+			a = splitLeading(a.operands[1:], globals)
+		}
 		if w, found := subcommandWrappers[[2]string{c.Name, a.operand(0)}]; found {
 			return r.wrapped(c, w, a.operands[1:], s)
 		}
@@ -128,6 +136,7 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 		}
 	case "env":
 		for len(inner) > 0 && (inner[0].text == "-" || strings.Contains(inner[0].text, "=")) {
+			s.env = append(slices.Clip(s.env), inner[0].text)
 			s.tampered, inner = s.tampered || changesWhatRuns(inner[0].text), inner[1:]
 		}
 		for _, folder := range a.values("-C", "--chdir") {
@@ -151,7 +160,8 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 		inner, s.stdin = r.withInput(inner, a, s.stdin), stream{}
 	case "ssh":
 		r.contact(c)
-	case "docker", "podman":
+	case "docker", "podman", "docker-compose", "kubectl", "oc":
+		defer r.markContained(len(r.line.Endpoints))
 		for _, volume := range a.values("-v", "--volume") {
 			source, _, _ := strings.Cut(volume.text, ":")
 			r.touch(volume.with(source), look)
@@ -162,6 +172,13 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 		return stream{}, readOnly, true
 	}
 	return r.run(inner, s), readOnly, true
+}
+
+// markContained notes that the endpoints from first on are reached from inside a container.
+func (r *reader) markContained(first int) {
+	for i := first; i < len(r.line.Endpoints); i++ {
+		r.line.Endpoints[i].Contained = true
+	}
 }
 
 // withInput gives xargs's command with what it reads put in place.
