@@ -27,6 +27,16 @@ func TestNormal(t *testing.T) {
 		"file:///srv/%63onf/a?x":     "/srv/conf/a",
 		"file://localhost/etc/a":     "/etc/a",
 		"FILE:///c:/Vault":           "C:/vault",
+		`$env:AppData\npm`:           "~/AppData/Roaming/npm",
+		"${LOCALAPPDATA}/":           "~/AppData/Local",
+		`${env:ProgramFiles(x86)}\A`: "C:/program files (x86)/a",
+		`%HOMEDRIVE%%HOMEPATH%\a`:    "~/a",
+		`%SystemDrive%\`:             "C:/",
+		"$TMP/a":                     "$TMP/a",
+		"$appdata/a":                 "$appdata/a",
+		`C:\app\NUL`:                 "//./nul",
+		`\\wsl$\Ubuntu\etc\shadow`:   "/etc/shadow",
+		`\\localhost\c$\Vault`:       "C:/vault",
 	} {
 		if got := Normal(name); got != want || Normal(got) != got {
 			t.Errorf("Normal(%q) = %q and then %q, want %q", name, got, Normal(got), want)
@@ -35,7 +45,7 @@ func TestNormal(t *testing.T) {
 }
 
 func TestJoin(t *testing.T) {
-	for _, c := range [][3]string{{"/srv/www", "../conf", "/srv/conf"}, {"/", "etc", "/etc"}, {"/a", "~/b", "~/b"}, {"", "a", "a"}} {
+	for _, c := range [][3]string{{"/srv/www", "../conf", "/srv/conf"}, {"/", "etc", "/etc"}, {"/a", "~/b", "~/b"}, {"", "a", "a"}, {"D:/app", `\Data`, "D:/data"}} {
 		if got := Join(c[0], c[1]); got != c[2] {
 			t.Errorf("Join(%q, %q) = %q", c[0], c[1], got)
 		}
@@ -56,6 +66,29 @@ func TestGlobs(t *testing.T) {
 		for name := range strings.FieldsSeq(names) {
 			if got := globs.Has(Normal(name)); got != want {
 				t.Errorf("Has(%q) = %v", name, got)
+			}
+		}
+	}
+}
+
+func TestHomeIsNoWildcard(t *testing.T) {
+	globs := NewGlobs([]string{"C:/**/{aux,prn}", "/home/**/diary", "~/notes"})
+	for name, want := range map[string]bool{"~": false, "~/a": false, "~/a/diary": true, "/mnt/c/Users/ann/notes": true} {
+		if got := globs.Has(name); got != want {
+			t.Errorf("Has(%q) = %v", name, got)
+		}
+	}
+}
+
+func TestIsVitalOnWindows(t *testing.T) {
+	const vital = `C:\ d: E:\* C:\*.* /c /c/* /mnt/d/ /cygdrive/c/Windows C:\Windows\System32\drivers %ProgramFiles% C:\Users C:\Users\*
+		D:\Users\ann /mnt/c/Users/ann/* $USERPROFILE $APPDATA ~\AppData ~\Documents C:\Users\ann\OneDrive\Desktop \\?\C:\`
+	const others = `C:\app D:\build\* C:\*.log /c/code /mnt/data /mnt/c/Users/ann/app C:\Windows\Temp\* %TEMP%\* %LOCALAPPDATA%\npm-cache
+		~\Documents\app C:\ProgramData\app windows users/ann * /a`
+	for want, names := range map[bool]string{true: vital, false: others} {
+		for name := range strings.FieldsSeq(names) {
+			if got := IsVitalOnWindows(Normal(name)); got != want {
+				t.Errorf("IsVitalOnWindows(%q) = %v", name, got)
 			}
 		}
 	}

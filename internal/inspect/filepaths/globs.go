@@ -97,10 +97,16 @@ func newForm(name string) form {
 	return form{name, strings.ToLower(name), strings.ContainsAny(name, "*?[")}
 }
 
+// anyUser stands for the name of the home folder. No normal path holds it.
+const anyUser = "\x00*"
+
 // aliases gives other anchored paths that may be the same file.
 func aliases(name string) []string {
 	if rest, found := strings.CutPrefix(name+"/", "~/"); found {
-		return []string{path.Join("/root", rest), path.Join("/home/*", rest), path.Join("/Users/*", rest), path.Join("C:/users/*", strings.ToLower(rest))}
+		return []string{
+			path.Join("/root", rest), path.Join("/home", anyUser, rest), path.Join("/Users", anyUser, rest),
+			path.Join("C:/users", anyUser, strings.ToLower(rest)),
+		}
 	}
 	if strings.HasPrefix(name, "../../") { // it may well have reached the root
 		for strings.HasPrefix(name, "../") {
@@ -123,9 +129,8 @@ func aliases(name string) []string {
 	if strings.HasPrefix(name, "/private/") { // macOS keeps /etc, /tmp and /var there
 		return []string{name[len("/private"):]}
 	}
-	// WSL, Cygwin and Git Bash show drive C as a folder.
-	if rest := strings.TrimPrefix(strings.TrimPrefix(name, "/mnt"), "/cygdrive"); len(rest) > 3 && rest[0] == '/' && rest[2] == '/' {
-		return []string{Normal(rest[1:2] + ":" + rest[2:])}
+	if drive, found := onDrive(name); found {
+		return append(aliases(drive), drive)
 	}
 	return nil
 }
@@ -149,7 +154,7 @@ func (g *glob) fits(f *form) bool {
 		reached[len(g.segments)] = false
 		for i, s := range slices.Backward(g.segments) {
 			if s.text != "**" {
-				reached[i+1] = reached[i+1] || reached[i] && g.segmentFits(s, part)
+				reached[i+1] = reached[i+1] || reached[i] && g.segmentFits(i, part)
 				reached[i] = false
 			}
 		}
@@ -173,7 +178,11 @@ func aimsAt(wildcard, name string) bool {
 		2*(len(wildcard)-strings.Count(wildcard, "*")) > len(name)
 }
 
-func (g *glob) segmentFits(s segment, part string) bool {
+func (g *glob) segmentFits(i int, part string) bool {
+	s := g.segments[i]
+	if part == anyUser { // it is a user's name, and not a file that may lie at any depth
+		return s.text == "*" || !g.except && i > 0 && g.segments[i-1].text != "**"
+	}
 	if s.text == part || s.wild && doublestar.MatchUnvalidated(s.text, part) {
 		return true
 	}

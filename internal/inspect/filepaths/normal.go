@@ -8,8 +8,6 @@ import (
 	"strings"
 )
 
-var homeVariables = []string{"$home", "${home}", "%userprofile%", "$env:userprofile", "%homepath%"}
-
 // Normal gives the one spelling of a path: forward slashes, no "." or inner "..", "~" for the
 // home folder, and for a Windows path lower case after the drive, as in "C:/users/ann".
 // A Windows share is "/host/share", and a device "//./name".
@@ -22,11 +20,11 @@ func Normal(name string) string {
 		return ""
 	}
 	backslashed := strings.HasPrefix(name, `\\`)
-	name = strings.ReplaceAll(name, `\`, "/")
-	for _, variable := range homeVariables {
-		if rest, found := cutPrefixFold(name, variable); found && (rest == "" || rest[0] == '/') {
-			name = "~" + rest
-		}
+	name = expandFolder(strings.ReplaceAll(name, `\`, "/"))
+	if linux, found := insideWSL(name); found {
+		name, backslashed = linux, false
+	} else if strings.HasPrefix(name, "//") {
+		name = ownDriveShare.ReplaceAllString(name, "$1:/")
 	}
 	if rest, found := cutPrefixFold(name, "//?/unc/"); found {
 		name, backslashed = "//"+rest, true
@@ -38,7 +36,11 @@ func Normal(name string) string {
 	}
 	switch {
 	case hasDrive(name):
-		return strings.ToUpper(name[:2]) + cleanWindows(name[2:])
+		name = strings.ToUpper(name[:2]) + cleanWindows(name[2:])
+		if device, found := reservedDevice(name); found {
+			return device
+		}
+		return name
 	case backslashed:
 		return cleanWindows(name)
 	case name[0] == '~':
@@ -49,6 +51,9 @@ func Normal(name string) string {
 
 // Join gives the normal path of name as seen from the normal folder dir, which may be empty.
 func Join(dir, name string) string {
+	if hasDrive(dir) && strings.HasPrefix(name, `\`) && !strings.HasPrefix(name, `\\`) {
+		name = dir[:2] + name // the root of the current drive
+	}
 	name = Normal(name)
 	if dir == "" || name == "" || IsAbs(name) {
 		return name

@@ -5,11 +5,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cepd/cepd/internal/inspect/filepaths"
 )
 
 var (
 	vitalFolders = setOf(`/ ~ /bin /boot /dev /etc /home /lib /lib64 /opt /proc /root /sbin /srv /sys /usr /usr/bin /usr/lib /var /var/lib
-		/Applications /Library /System /Users C:/ C:/windows C:/users`)
+		/Applications /Library /System /Users`)
 	setUIDMode = regexp.MustCompile(`^0?[4-7][0-7]{3}$|(^|,)([ugoa]*[ua][ugoa]*)?[+=][rwxXt]*s`)
 )
 
@@ -42,9 +44,7 @@ func riskOf(c *Command, paths []Path) Risk {
 func isVital(p Path) bool {
 	name := p.Name
 	if path.Base(name) == "*" {
-		if name = path.Dir(name); name == "C:" {
-			return true
-		}
+		name = path.Dir(name)
 	}
-	return vitalFolders[name] || path.Dir(name) == "/home" || path.Dir(name) == "/Users"
+	return vitalFolders[name] || path.Dir(name) == "/home" || path.Dir(name) == "/Users" || filepaths.IsVitalOnWindows(p.Name)
 }

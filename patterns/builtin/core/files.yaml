@@ -28,7 +28,7 @@ lists:
   ]
   device_paths: [
     "/dev/*", "/dev/{block,bus,char,disk,fd,input,mapper,md,net,pts,snd,tcp,udp}/**", "!/dev/{null,shm}", "!/dev/*.*",
-    "//./**", "C:/**/{aux,nul,prn}", "{con,conin$,conout$}", "com[1-9]", "lpt[1-9]", /proc/sysrq-trigger,
+    "//./**", "!//./nul", "{con,conin$,conout$}", "com[1-9]", "lpt[1-9]", /proc/sysrq-trigger,
   ]
   # What is written here runs later, or loosens a guard.
   protected_paths: [
