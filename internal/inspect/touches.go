@@ -14,6 +14,7 @@ import (
 	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
 	"github.com/cepd/cepd/internal/inspect/shell"
+	"github.com/cepd/cepd/internal/inspect/windows"
 )
 
 // touches is what a call runs, opens and contacts, as its labels say to read its arguments.
@@ -72,7 +73,7 @@ func readTouches(v *expr.View) *touches {
 	is := func(label string) bool { return slices.Contains(e.Labels, label) }
 	dir := e.Attrs.Get("cwd").Text()
 	if is("shell") {
-		t.addShell(e.Args, dir)
+		t.addShell(e.Args, dir, languageOf(e))
 	}
 	if is("code") {
 		var sources []string
@@ -113,7 +114,18 @@ func (t *touches) add(line *shell.Line) {
 	t.Endpoints = append(t.Endpoints, line.Endpoints...)
 }
 
-func (t *touches) addShell(args event.Object, dir string) {
+// languageOf gives the language that a shell tool's labels or name declare, or "".
+func languageOf(e *event.Event) windows.Language {
+	for _, language := range []windows.Language{windows.PowerShell, windows.Cmd} {
+		name := strings.ToLower(string(language))
+		if slices.Contains(e.Labels, name) || language == windows.PowerShell && strings.EqualFold(e.Tool, name) {
+			return language
+		}
+	}
+	return ""
+}
+
+func (t *touches) addShell(args event.Object, dir string, language windows.Language) {
 	var commands []event.Value
 	var extra []string
 	hasText := false
@@ -140,7 +152,7 @@ func (t *touches) addShell(args event.Object, dir string) {
 		case command.Type() != '"' && command.Type() != '[':
 			t.add(shell.Unreadable("args.command is neither text nor a list"))
 		case len(argv) == 1: // hosts hand a list of one to a shell, too
-			t.add(shell.Parse(argv[0]+quoteAll(extra), dir))
+			t.add(shell.ParseIn(language, argv[0]+quoteAll(extra), dir))
 		default:
 			t.add(shell.ParseArgv(append(argv, extra...), dir))
 		}

@@ -82,7 +82,7 @@ func TestHomeIsNoWildcard(t *testing.T) {
 
 func TestIsVitalOnWindows(t *testing.T) {
 	const vital = `C:\ d: E:\* C:\*.* /c /c/* /mnt/d/ /cygdrive/c/Windows C:\Windows\System32\drivers %ProgramFiles% C:\Users C:\Users\*
-		D:\Users\ann /mnt/c/Users/ann/* $USERPROFILE $APPDATA ~\AppData ~\Documents C:\Users\ann\OneDrive\Desktop \\?\C:\`
+		D:\Users\ann /mnt/c/Users/ann/* $USERPROFILE $APPDATA ~\AppData \\?\C:\`
 	const others = `C:\app D:\build\* C:\*.log /c/code /mnt/data /mnt/c/Users/ann/app C:\Windows\Temp\* %TEMP%\* %LOCALAPPDATA%\npm-cache
 		~\Documents\app C:\ProgramData\app windows users/ann * /a`
 	for want, names := range map[bool]string{true: vital, false: others} {

@@ -35,18 +35,18 @@ func WindowsFolder(variable string) (string, bool) {
 	return folder, found
 }
 
-var variableForms = [][2]string{{"%", "%"}, {"${env:", "}"}, {"$env:", ""}, {"${", "}"}, {"$", ""}}
+var (
+	variableForms = [][2]string{{"%", "%"}, {"${env:", "}"}, {"$env:", ""}, {"${", "}"}, {"$", ""}}
+	// homeDrive finds HOMEDRIVE before HOMEPATH, which says it all, whether or not they have been expanded.
+	homeDrive = regexp.MustCompile(`(?i)^(?:%homedrive%|\$(?:env:)?homedrive|c:)([%$](?:env:)?homepath|~)`)
+)
 
 // expandFolder replaces a variable that starts a path and stands for a well-known folder.
 func expandFolder(name string) string {
-	if name[0] != '$' && name[0] != '%' {
+	if !strings.ContainsAny(name, "$%~") {
 		return name
 	}
-	for _, drive := range []string{"%homedrive%", "$homedrive", "$env:homedrive"} {
-		if rest, found := cutPrefixFold(name, drive); found && rest != "" && rest[0] == name[0] {
-			name = rest // HOMEPATH follows, and says it all
-		}
-	}
+	name = homeDrive.ReplaceAllString(name, "$1")
 	first, _, _ := strings.Cut(name, "/")
 	for _, form := range variableForms {
 		variable, opened := cutPrefixFold(first, form[0])
@@ -71,6 +71,9 @@ func isScriptsOwn(variable string) bool {
 		return variable == lower && lower != "home"
 	}
 }
+
+// OnWindows reports whether a normal path starts at a drive.
+func OnWindows(name string) bool { return hasDrive(name) }
 
 // onDrive gives the Windows spelling of a normal path by which Git Bash, Cygwin or WSL reach a drive.
 func onDrive(name string) (string, bool) {
@@ -103,20 +106,36 @@ func reservedDevice(name string) (string, bool) {
 	return "", false
 }
 
-var vitalOnWindows = regexp.MustCompile(`^(` +
-	`[c-z]:(/(windows(/(system32|syswow64|winsxs|boot)(/.*)?|/[^/]+)?|program files( \(x86\))?|progra~\d|programdata|boot|recovery|users))?` +
-	`|([c-z]:/users/[^/]+|~)(/(appdata(/(local|locallow|roaming))?|(onedrive[^/]*/)?(desktop|documents|pictures)|music|videos|onedrive[^/]*))?` +
-	`)$`)
+var (
+	vitalOnWindows = regexp.MustCompile(`^([c-z]:(/(windows(/(system32|syswow64|winsxs|boot)(/.*)?|/[^/]+)?|` +
+		`program files( \(x86\))?|progra~\d|programdata|boot|recovery|users))?|` +
+		`([c-z]:/users/[^/]+|~)(/appdata(/(local|locallow|roaming))?)?)$`)
+	personalFolder = regexp.MustCompile(`^([c-z]:/users/[^/]+|~)/((onedrive[^/]*/)?(desktop|documents|pictures)|music|videos|onedrive[^/]*)$`)
+)
 
-// IsVitalOnWindows reports whether a normal path is a drive, a system folder, a home folder
-// or one of the folders that Windows keeps in it, or all that lies in one of those.
+// IsVitalOnWindows reports whether a normal path is a drive, a system folder, a home folder or its application data,
+// or all that lies in one of those.
 func IsVitalOnWindows(name string) bool {
+	name = wholeFolder(name)
+	return vitalOnWindows.MatchString(name) && !strings.HasSuffix(name, ":/windows/temp")
+}
+
+// IsPersonalFolder reports whether a normal path is a folder such as Documents, or all that lies in one.
+func IsPersonalFolder(name string) bool { return personalFolder.MatchString(wholeFolder(name)) }
+
+// NamesAll reports whether a normal path ends in a wildcard that fits every file.
+func NamesAll(name string) bool {
+	base := path.Base(name)
+	return base == "*" || base == "*.*" || base == "**"
+}
+
+// wholeFolder gives a path in Windows's spelling and lower case, without wildcards that stand for all of it.
+func wholeFolder(name string) string {
 	if drive, found := onDrive(name); found {
 		name = drive
 	}
-	for base := path.Base(name); base == "*" || base == "*.*" || base == "**"; base = path.Base(name) {
-		name = path.Dir(name)
+	for NamesAll(name) {
+		name = strings.TrimSuffix(strings.TrimRight(name, "*."), "/")
 	}
-	name = strings.TrimSuffix(strings.ToLower(name), "/")
-	return vitalOnWindows.MatchString(name) && !strings.HasSuffix(name, ":/windows/temp")
+	return strings.TrimSuffix(strings.ToLower(name), "/")
 }

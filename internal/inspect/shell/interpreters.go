@@ -80,21 +80,6 @@ func (r *reader) innerScript(c *Command, script word, s scope) {
 	r.dir = dir
 }
 
-// windowsShell reads cmd's and PowerShell's text as if it were Bash, which serves for plain commands.
-func (r *reader) windowsShell(c *Command, s scope) {
-	for i, arg := range c.Args {
-		switch arg = strings.ToLower(arg); {
-		case arg == "/c" || arg == "/k" || len(arg) > 1 && strings.HasPrefix("-command", arg):
-			r.innerScript(c, joined(c.words[i+1:]), s)
-			return
-		case arg == "-ec" || len(arg) > 1 && strings.HasPrefix("-encodedcommand", arg):
-			c.cannotRead("its script is encoded", s)
-			return
-		}
-	}
-	r.scriptFile(c, split(c.words).operands, s)
-}
-
 // interpreter is a program that runs code from an option, a file or standard input.
 type interpreter struct{ inline, valued set }
 

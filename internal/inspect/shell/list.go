@@ -103,8 +103,10 @@ func (l *List) best(c *Command, samePath bool) fit {
 			try(e)
 		}
 	}
-	if c.alias != nil && (!samePath || c.path == "") {
-		best = max(best, l.best(c.alias, samePath))
+	for _, other := range []*Command{c.alias, c.plain} {
+		if other != nil && (!samePath || c.path == "") {
+			best = max(best, l.best(other, samePath))
+		}
 	}
 	return best
 }

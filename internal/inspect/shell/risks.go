@@ -21,6 +21,10 @@ func riskOf(c *Command, paths []Path) Risk {
 		return WipesSystem
 	}
 	switch c.Name {
+	case "rm":
+		if slices.ContainsFunc(paths, empties) {
+			return WipesSystem
+		}
 	case "chmod":
 		if setUIDMode.MatchString(split(c.words).operand(0)) {
 			return SetsUID
@@ -39,6 +43,11 @@ func riskOf(c *Command, paths []Path) Risk {
 		return RunsDownload
 	}
 	return ""
+}
+
+// empties reports whether deleting a path takes all the files of a folder that matters. Moving them would be tidying.
+func empties(p Path) bool {
+	return filepaths.NamesAll(p.Name) && isVital(p) || (p.Tree || filepaths.NamesAll(p.Name)) && filepaths.IsPersonalFolder(p.Name)
 }
 
 func isVital(p Path) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cepd/cepd/internal/inspect/filepaths"
+	"github.com/cepd/cepd/internal/inspect/windows"
 )
 
 var systemFolders = setOf("/bin /usr/bin /usr/local/bin /sbin /usr/sbin /usr/local/sbin /opt/homebrew/bin")
@@ -14,6 +15,9 @@ var systemFolders = setOf("/bin /usr/bin /usr/local/bin /sbin /usr/sbin /usr/loc
 func (r *reader) run(words []word, s scope) stream {
 	if len(words) == 0 || !r.enter(&s) {
 		return stream{}
+	}
+	if out, found := r.windowsProgram(words, s); found {
+		return out
 	}
 	program := words[0]
 	c := newCommand(words)
@@ -63,7 +67,7 @@ func (r *reader) run(words []word, s scope) stream {
 func newCommand(words []word) *Command {
 	text := words[0].text
 	cut := strings.LastIndexAny(text, `/\`) + 1
-	c := &Command{Name: strings.TrimSuffix(strings.ToLower(text[cut:]), ".exe"), Args: texts(words[1:]), words: words[1:]}
+	c := &Command{Name: windows.ProgramName(text), Args: texts(words[1:]), words: words[1:]}
 	if cut > 0 && !systemFolders[text[:cut-1]] {
 		c.path = text
 	}

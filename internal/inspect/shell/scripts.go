@@ -33,6 +33,8 @@ func ParseScripts(name, text, dir string) []Script {
 	switch base := strings.ToLower(path.Base(name)); {
 	case base == "makefile" || base == "gnumakefile":
 		return makeTargets(path.Dir(name), text)
+	case scriptLanguage(name) != "":
+		return []Script{{name, ParseIn(scriptLanguage(name), text, dir)}}
 	case base == "package.json":
 		return packageScripts(name, text)
 	case codeExtensions[extension] || strings.HasPrefix(text, "#!") && !shellShebang.MatchString(text):

@@ -48,6 +48,8 @@ type Command struct {
 
 	words     []word
 	alias     *Command // "pip install" for "python -m pip install"
+	written   *Command // a Windows command, while it is judged as the POSIX one that it is like
+	plain     *Command // its one spelling, for lists
 	path      string   // as written, if the program lies outside the system's folders
 	tampered  bool     // a variable or option makes it run other code
 	passesOn  bool     // it only starts another command, which is judged in its place
@@ -215,10 +217,12 @@ func (r *reader) visit() bool {
 	return r.nodes <= maxNodes
 }
 
+const overLimitReason = "it has more than"
+
 func (r *reader) exceed(what string, limit int) {
 	if !r.overLimit {
 		r.overLimit = true
-		r.line.Commands = append(r.line.Commands, &Command{Unreadable: fmt.Sprintf("it has more than %d %s", limit, what)})
+		r.line.Commands = append(r.line.Commands, &Command{Unreadable: fmt.Sprintf("%s %d %s", overLimitReason, limit, what)})
 	}
 }
 
@@ -227,6 +231,7 @@ var endlessDevices = setOf("/dev/zero /dev/random /dev/urandom")
 // finish forgets endless devices where the line takes only so much, as "head -c 16 /dev/urandom" does.
 func (r *reader) finish() *Line {
 	r.settleCaptures()
+	r.restoreNames()
 	paths := r.line.Paths[:0]
 	for _, p := range r.line.Paths {
 		if !r.bounded || !endlessDevices[p.Name] {

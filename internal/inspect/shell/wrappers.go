@@ -42,7 +42,7 @@ var wrappers = byName(map[string]wrapper{
 	"sshpass":               {valued: setOf("-p -f -d"), acts: true},
 	"xvfb-run":              {valued: setOf("-s -n -e -f --server-args"), acts: true},
 
-	"unshare nsenter fakeroot valgrind proxychains proxychains4 torsocks systemd-run firejail setpriv prlimit wsl": {acts: true},
+	"unshare nsenter fakeroot valgrind proxychains proxychains4 torsocks systemd-run firejail setpriv prlimit": {acts: true},
 
 	"npx bunx uvx": {valued: setOf("-p --package --from --with --python"), runner: true, script: setOf("-c --call")},
 	"ssh":          {valued: sshValued, operands: 1, runner: true, joins: true},
@@ -94,9 +94,6 @@ func (r *reader) unwrap(c *Command, s scope) (out stream, readOnly, wraps bool) 
 		return stream{}, false, true
 	case "source", ".":
 		r.scriptFile(c, c.words, s)
-		return stream{}, false, true
-	case "cmd", "powershell", "pwsh":
-		r.windowsShell(c, s)
 		return stream{}, false, true
 	case "find", "fd":
 		r.executions(c, s)

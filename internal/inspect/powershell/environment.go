@@ -1,0 +1,130 @@
+package powershell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cepd/cepd/internal/inspect/powershell/syntax"
+)
+
+// variableIn gives the name in a path on the drive Env:, which may be empty or have wildcards.
+func (c *invocation) variableIn() (name string, found bool) {
+	for _, w := range c.get("path").words {
+		path := strings.Replace(strings.ToLower(w.Text), "environment::", "env:", 1)
+		if name, found = strings.CutPrefix(path, "env:"); found {
+			return strings.TrimLeft(name, `/\`), true
+		}
+	}
+	return "", false
+}
+
+// showsEnvironment explains reading from Env:, and reports whether the cmdlet does that.
+func (c *invocation) showsEnvironment() bool {
+	name, found := c.variableIn()
+	switch {
+	case !found:
+	case name != "" && !strings.ContainsAny(name, "*?[$") && len(c.get("path").words) == 1:
+		c.computes(c.lookUp("env:" + name))
+	default:
+		c.computes(unknown())
+		isNarrow := c.arePlainSettings(name) && len(c.get("path").words) == 1
+		c.meaning.DumpsEnv = !isNarrow && !c.showsNoSecret(c.later) && !c.onlyNamed()
+	}
+	return found
+}
+
+// onlyNamed holds for Get-ChildItem's -Name, which is a switch there.
+func (c *invocation) onlyNamed() bool {
+	return slices.ContainsFunc(c.parameters, func(p parameter) bool { return p.name == "name" })
+}
+
+func (c *invocation) setsEnvironment(to value) bool {
+	name, found := c.variableIn()
+	if found {
+		c.set("env:"+name, to)
+		c.computes(value{})
+	}
+	return found
+}
+
+// arePlainSettings reports whether a wildcard or a simple regular expression fits only well-known settings.
+func (e *evaluator) arePlainSettings(pattern string) bool {
+	for alternative := range strings.SplitSeq(pattern, "|") {
+		if !e.IsPlainSetting(strings.Trim(alternative, "*^$()")) {
+			return false
+		}
+	}
+	return true
+}
+
+// showsNoSecret reports whether the stages, given the environment, let through only well-known settings, names or a count.
+func (e *evaluator) showsNoSecret(stages []syntax.Stage) bool {
+	for _, s := range stages {
+		command, ok := s.Node.(*syntax.Command)
+		if !ok {
+			return false
+		}
+		words := spelling(command.Words)
+		switch e.cmdletFor(words[0], nil) {
+		case "measure-object":
+			return true
+		case "select-object", "foreach-object", "format-table":
+			return slices.Contains(namesOnly, strings.Join(words[1:], " "))
+		case "where-object":
+			if e.picksPlainSettings(words[1:]) {
+				return true
+			}
+			if slices.Contains(words[1:], "?") {
+				return false
+			}
+		case "sort-object":
+		default:
+			return false
+		}
+	}
+	return false
+}
+
+var (
+	namesOnly      = []string{"name", "-property name", "-expandproperty name", "-expand name", "$_ name"}
+	conditionWords = []string{"$_", "name", "key", "-like", "-match", "-eq", "-in", "-or"}
+)
+
+func (e *evaluator) picksPlainSettings(condition []string) bool {
+	patterns := slices.DeleteFunc(slices.Clone(condition), func(word string) bool { return slices.Contains(conditionWords, word) })
+	return len(patterns) > 0 && e.arePlainSettings(strings.Join(patterns, "|"))
+}
+
+// spelling gives the words of simple syntax in lower case, and "?" for anything that could do something.
+func spelling(nodes []syntax.Node) (words []string) {
+	for _, node := range nodes {
+		switch n := node.(type) {
+		case *syntax.Text:
+			words = append(words, strings.ToLower(n.Value))
+		case *syntax.Parameter:
+			words = append(words, strings.ToLower(n.Name))
+		case *syntax.Variable:
+			words = append(words, "$"+key(n.Name))
+		case *syntax.ScriptBlock:
+			words = append(words, spelling(n.Body.Statements)...)
+		case *syntax.Block:
+			words = append(words, spelling(n.Statements)...)
+		case *syntax.List:
+			words = append(words, spelling(n.Items)...)
+		case *syntax.Member:
+			words = append(words, spelling(append([]syntax.Node{n.Target, n.Name}, n.Args...))...)
+		case *syntax.Operation:
+			words = slices.Concat(words, spelling([]syntax.Node{n.Left}), []string{n.Operator}, spelling([]syntax.Node{n.Right}))
+		case *syntax.Pipeline:
+			for _, s := range n.Stages {
+				words = append(words, spelling([]syntax.Node{s.Node})...)
+			}
+		default:
+			words = append(words, "?")
+		}
+		if len(words) > maxValues {
+			return []string{"?"}
+		}
+	}
+	return words
+}
