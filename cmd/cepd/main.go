@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cepd/cepd/internal/archive/localch"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -20,6 +21,8 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
+	localch.BecomeEngineIfAsked()
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends a shutdown that hangs.
 	context.AfterFunc(ctx, stop)

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// engineArgument makes a program that imports this package become the engine.
-// Being in init, it serves cepd and test binaries alike.
 const engineArgument = "--clickhouse-engine"
 
-func init() {
+// BecomeEngineIfAsked runs ClickHouse, and never returns, in a process that Start began.
+// Start runs the program's own binary again, so its main or TestMain must call this first.
+func BecomeEngineIfAsked() {
 	if len(os.Args) > 2 && os.Args[1] == engineArgument {
 		fmt.Fprintln(os.Stderr, runEngine(os.Args[2], os.Args[3:]))
 		os.Exit(1)

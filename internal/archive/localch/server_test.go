@@ -19,6 +19,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+func TestMain(m *testing.M) {
+	BecomeEngineIfAsked()
+	m.Run()
+}
+
 func start(t *testing.T, dataDir string) *Server {
 	t.Helper()
 	if _, err := Install(t.Context(), InstallOptions{}); err != nil {

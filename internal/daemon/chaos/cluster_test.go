@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/cepd/cepd/internal/archive/localch"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/internal/testkit/daemontest"
 )
@@ -22,6 +23,7 @@ var must = daemontest.Must
 
 // TestMain lets the test binary be nats-server too, so that there is nothing to install.
 func TestMain(m *testing.M) {
+	localch.BecomeEngineIfAsked()
 	config := os.Getenv(configVariable)
 	if config == "" {
 		os.Exit(m.Run())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-rod/rod"
 
+	"github.com/cepd/cepd/internal/archive/localch"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
 )
 
@@ -22,6 +23,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	localch.BecomeEngineIfAsked()
 	m.Run()
 	stopChromium()
 }

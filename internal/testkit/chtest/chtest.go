@@ -8,6 +8,12 @@ import (
 	"github.com/cepd/cepd/internal/archive/localch"
 )
 
+// Main is the TestMain of a package whose tests start ClickHouse in their own process.
+func Main(m *testing.M) {
+	localch.BecomeEngineIfAsked()
+	m.Run()
+}
+
 // Install installs the local ClickHouse if it is missing, or fails the test.
 func Install(t testing.TB) {
 	t.Helper()

@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/cepd/cepd/internal/testkit/chtest"
+)
+
+func TestMain(m *testing.M) { chtest.Main(m) }
