@@ -56,6 +56,8 @@ type Session struct {
 	close    context.CancelFunc
 	commands commands
 
+	described described
+
 	mu         sync.Mutex
 	waiting    map[chan schemas.Outcome]string // the id of the event that each waits on
 	terminated *schemas.Outcome

@@ -8,7 +8,8 @@ import "time"
 const (
 	MaxEventBytes = 1_000_000
 	MaxEventDepth = 64
-	MaxNameBytes  = 256 // of agent, session, id, tool and call_id
+	MaxNameBytes  = 256  // of agent, session, id, tool and call_id
+	MaxTools      = 1024 // definitions
 )
 
 // Kind says what an event reports.

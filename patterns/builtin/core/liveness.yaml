@@ -37,7 +37,7 @@ guidance: End the session when the work is done.
 tags: [liveness]
 within: 5m
 sequence:
-  - when: event.kind == "state" && !event.check
+  - when: event.kind == "state" && !event.check && !has(event.attrs.definitions)
   - not: event.kind in ["state", "session_end"]
 then:
   action: warn
@@ -54,6 +54,7 @@ tests:
       - {kind: state}
       - {kind: session_end}
       - {session: other, tool: search}
+      - {session: other, kind: state, attrs: {definitions: true}}
       - {at: 1h}
 ---
 id: liveness.terminate-unacknowledged
