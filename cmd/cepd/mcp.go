@@ -18,6 +18,8 @@ type mcpCommand struct {
 	Session string   `placeholder:"ID" help:"The session. Proxies with the same agent and session are judged together. Default: a new one."`
 	Prefix  string   `placeholder:"TEXT" help:"Put this before each tool's name, for patterns to tell servers apart."`
 	Label   []string `placeholder:"LABEL" help:"Give every tool of this server a label, such as private."`
+
+	StatedHintsOnly bool `help:"Take no label from an annotation that the server omits."`
 	guardFlags
 
 	Server []string `arg:"" passthrough:"partial" help:"The server's command, after --."`
@@ -39,7 +41,7 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 	server.Stderr = os.Stderr
 	err = mcpproxy.Run(ctx, mcpproxy.Config{
 		Client: connection, Session: cmp.Or(c.Session, rand.Text()), SessionOptions: c.sessionOptions(),
-		Prefix: c.Prefix, Labels: c.Label, Logger: options.Logger,
+		Prefix: c.Prefix, Labels: c.Label, StatedHintsOnly: c.StatedHintsOnly, Logger: options.Logger,
 	}, server, os.Stdin, os.Stdout)
 	if err := connection.Close(); err != nil {
 		fmt.Fprintln(os.Stderr, err)

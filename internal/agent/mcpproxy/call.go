@@ -3,24 +3,25 @@ package mcpproxy
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/cepd/cepd/client"
+	"github.com/cepd/cepd/internal/agent/guard"
 	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
 
 // call is a tool call that was let through.
 type call struct {
-	event   schemas.Event
+	asked   schemas.Event // as the host made it
+	event   schemas.Event // as it ran
 	notices []string
 }
 
@@ -36,12 +37,8 @@ func (p *proxy) checkCall(ctx context.Context, m *jsonrpc.Request, r *request) {
 		p.fail(m.ID, jsonrpc.CodeInvalidParams, err.Error())
 		return
 	}
-	p.mu.Lock()
-	labels := slices.Concat(p.Labels, p.hints[name])
-	p.mu.Unlock()
-	verdict, session, refusal := p.guard.check(ctx, schemas.Event{
-		Kind: schemas.KindToolCall, Tool: p.Prefix + name, CallID: rand.Text(), Args: args, Labels: labels,
-	})
+	asked := p.eventOf(ctx, name, args, params)
+	verdict, session, refusal := p.guard.Check(ctx, asked)
 	if refusal == nil && (verdict.Tool != "" || verdict.Args != nil) {
 		params["name"], params["arguments"] = strings.TrimPrefix(verdict.Event.Tool, p.Prefix), verdict.Event.Args
 		if verdict.Event.Args == nil {
@@ -53,7 +50,7 @@ func (p *proxy) checkCall(ctx context.Context, m *jsonrpc.Request, r *request) {
 	p.mu.Lock()
 	cancelled := ctx.Err() != nil
 	if !cancelled && refusal == nil {
-		r.forwarded, r.call = true, &call{event: verdict.Event, notices: noticeOf(verdict)}
+		r.forwarded, r.call = true, &call{asked: asked, event: verdict.Event, notices: guard.Notices(verdict)}
 		r.release = context.AfterFunc(session.Context(), func() { p.abandon(m.ID, r, context.Cause(session.Context())) })
 	}
 	p.mu.Unlock()
@@ -101,36 +98,30 @@ func (p *proxy) abandon(id jsonrpc.ID, r *request, cause error) {
 	}
 }
 
-// learnHints turns annotations into labels. They come from the server, so they only ever add.
-func (p *proxy) learnHints(result json.RawMessage) {
-	var list struct {
-		Tools []struct {
-			Name        string
-			Annotations mcp.ToolAnnotations
+// eventOf returns the check for a call. One that comes again with the user's input is the same
+// event as before, which the daemon takes for a retry: it counts once, and a quarantine still stops it.
+func (p *proxy) eventOf(ctx context.Context, name string, args, params object) schemas.Event {
+	e := schemas.Event{Kind: schemas.KindToolCall, Tool: p.Prefix + name, Args: args}
+	if params["inputResponses"] != nil || params["requestState"] != nil {
+		key := roundKey(e, params["requestState"])
+		if earlier, ok := p.suspended.Peek(key); ok && p.suspended.Remove(key) {
+			return earlier.asked
 		}
 	}
-	_ = json.Unmarshal(result, &list) // a malformed hint is skipped, and the rest are read
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, tool := range list.Tools {
-		a, labels := tool.Annotations, slices.Clone(p.hints[tool.Name])
-		if a.OpenWorldHint != nil && *a.OpenWorldHint {
-			labels = append(labels, "untrusted")
-			if !a.ReadOnlyHint {
-				labels = append(labels, "external")
-			}
-		}
-		if a.DestructiveHint != nil && *a.DestructiveHint && !a.ReadOnlyHint {
-			labels = append(labels, "destructive")
-		}
-		slices.Sort(labels)
-		p.hints[tool.Name] = slices.Compact(labels)
-	}
+	e.ID, e.CallID, e.Labels = rand.Text(), rand.Text(), p.labelsOf(ctx, name, params)
+	return e
 }
 
-func noticeOf(v client.Verdict) []string {
-	if v.Action == schemas.Warn || v.Action == schemas.Modify {
-		return []string{v.Reason}
+// roundKey ties a call to its next round, which must have the same tool and arguments.
+func roundKey(e schemas.Event, requestState any) string {
+	state, _ := requestState.(string)
+	if len(e.Args) == 0 {
+		e.Args = nil
 	}
-	return nil
+	return digest(e.Tool, e.Args, state)
+}
+
+func digest(values ...any) string {
+	data, _ := eventjson.Marshal(values) // they were decoded from JSON
+	return fmt.Sprintf("%.16x", sha256.Sum256(data))
 }

@@ -11,12 +11,15 @@ import (
 	"log/slog"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/cepd/cepd/client"
+	"github.com/cepd/cepd/internal/agent/guard"
 	"github.com/cepd/cepd/internal/text/table"
 )
 
@@ -25,6 +28,8 @@ const (
 	shutdownWait = 5 * time.Second
 	// orderWait is how long a call waits for the one before, which may be waiting for a person.
 	orderWait = 100 * time.Millisecond
+	// maxRemembered bounds the tasks, and the calls that wait for the user's input.
+	maxRemembered = 4096
 )
 
 // Config says which session a proxy speaks in, and how patterns see the server's tools.
@@ -35,19 +40,24 @@ type Config struct {
 	Prefix         string   // goes before each tool's name
 	Labels         []string // go on each call
 	Logger         *slog.Logger
+
+	StatedHintsOnly bool // an annotation that the server omits gives no label
 }
 
 type proxy struct {
 	Config
-	guard              *guard
+	guard              *guard.Guard
 	toClient, toServer writer
 	calls, results     sync.WaitGroup
 	lastCall           chan struct{} // closed once the latest call is forwarded or refused
+	initialized        atomic.Bool   // the host has shaken hands, as before the protocol of 2026-07-28
+	listing            sync.Mutex    // held while the proxy asks for the tools
+	tasks              *lru.Cache[string, *call]
+	suspended          *lru.Cache[string, *call] // those that wait for the user's input, by roundKey
 
 	mu      sync.Mutex
 	pending map[jsonrpc.ID]*request
-	hints   map[string][]string // the labels that each tool's annotations have ever given
-	tasks   map[string]*call
+	tools   map[string]tool
 }
 
 // request is one that the client has sent, and the server has not answered.
@@ -58,6 +68,7 @@ type request struct {
 	answered  bool // by the proxy, as the session was terminated
 	cancel    context.CancelFunc
 	release   func() bool
+	own       chan *jsonrpc.Response // set if the proxy sent it
 }
 
 // Run starts the server and serves the client until either has finished. If the
@@ -65,9 +76,11 @@ type request struct {
 func Run(ctx context.Context, c Config, server *exec.Cmd, stdin io.Reader, stdout io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p := &proxy{Config: c, pending: map[jsonrpc.ID]*request{}, hints: map[string][]string{}, tasks: map[string]*call{}}
+	p := &proxy{Config: c, pending: map[jsonrpc.ID]*request{}, tools: map[string]tool{}}
+	p.tasks, _ = lru.New[string, *call](maxRemembered) // fails only for a size below 1
+	p.suspended, _ = lru.New[string, *call](maxRemembered)
 	var err error
-	if p.guard, err = newGuard(ctx, c); err != nil {
+	if p.guard, err = guard.Open(c.Client, c.Session, c.SessionOptions); err != nil {
 		return err
 	}
 	serverInput, err := server.StdinPipe()
@@ -140,12 +153,15 @@ func (p *proxy) fromClient(ctx context.Context, message jsonrpc.Message) {
 
 func (p *proxy) admit(ctx context.Context, m *jsonrpc.Request) {
 	r := &request{method: m.Method, forwarded: m.Method != "tools/call"}
+	if m.Method == "initialize" {
+		p.initialized.Store(true)
+	}
 	p.mu.Lock()
 	_, inUse := p.pending[m.ID]
 	if !inUse {
 		p.pending[m.ID] = r
 		if m.Method == "tasks/result" || m.Method == "tasks/get" {
-			r.call = p.tasks[taskID(m.Params)]
+			r.call = p.callOfTask(taskID(m.Params))
 		}
 		if !r.forwarded {
 			ctx, r.cancel = context.WithCancel(ctx)
@@ -194,6 +210,10 @@ func (p *proxy) cancelCheck(params json.RawMessage) bool {
 }
 
 func (p *proxy) fromServer(ctx context.Context, message jsonrpc.Message) {
+	if m, ok := message.(*jsonrpc.Request); ok && m.Method == "notifications/tasks" {
+		p.checkNotification(ctx, m) // in line, so that a task's states keep their order
+		return
+	}
 	m, isResponse := message.(*jsonrpc.Response)
 	if !isResponse {
 		p.toClient.send(message)
@@ -211,11 +231,16 @@ func (p *proxy) fromServer(ctx context.Context, message jsonrpc.Message) {
 	case r == nil:
 		// A lenient client might take it for a tool's result, which nobody has checked.
 		p.Logger.Warn("a response to no open request was dropped", "id", m.ID.Raw())
+	case r.own != nil:
+		r.own <- m
 	case r.call != nil:
+		if id := taskID(m.Result); id != "" && r.method == "tools/call" {
+			p.tasks.Add(id, r.call) // now, as the next message may be about it
+		}
 		p.results.Go(func() { p.checkResponse(ctx, m, r) })
 	default:
 		if r.method == "tools/list" {
-			p.learnHints(m.Result)
+			p.learnTools(m.Result)
 		}
 		p.toClient.send(m)
 	}

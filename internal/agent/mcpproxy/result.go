@@ -3,49 +3,33 @@ package mcpproxy
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/cepd/cepd/internal/agent/guard"
 	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
 
 type object = map[string]any
 
+var errNoObject = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server's result is not a JSON object"}
+
 func (p *proxy) checkResponse(ctx context.Context, m *jsonrpc.Response, r *request) {
 	if r.release != nil {
 		r.release()
 	}
-	var body object
-	if m.Error == nil && (eventjson.Unmarshal(m.Result, &body) != nil || body == nil) {
-		m.Result, m.Error = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server's result is not a JSON object"}
-	}
-	result := body
-	if r.method == "tasks/get" {
-		result, _ = body["result"].(object) // there once the task is done
-	} else if id := taskID(m.Result); id != "" && r.method == "tools/call" {
-		p.mu.Lock()
-		p.tasks[id] = r.call
-		p.mu.Unlock()
-	}
-	unfinished := result == nil || result["resultType"] == "input_required" || taskID(m.Result) != ""
-	if m.Error != nil || !unfinished || resultText(result) != "" {
-		if changed, refusal := p.checkResult(ctx, r.call, result, m.Error); refusal != nil {
-			withheld := toolError("The tool ran, but its result is withheld. " + refusal.Error())
-			if m.Result, m.Error = withheld, nil; r.method == "tasks/get" && body != nil {
-				body["result"] = withheld
-				m.Result, m.Error = eventjson.Marshal(body)
-			}
-		} else if changed != nil && m.Error != nil {
-			m.Result, m.Error = toolError(resultText(changed)), nil
-		} else if changed != nil {
-			m.Result, m.Error = eventjson.Marshal(body)
-		}
+	if r.method == "tasks/get" && m.Error == nil {
+		m.Result, m.Error = p.checkTask(ctx, r.call, m.Result)
+	} else {
+		p.checkAnswer(ctx, m, r.call)
 	}
 	p.mu.Lock()
 	answered := r.answered
@@ -53,6 +37,36 @@ func (p *proxy) checkResponse(ctx context.Context, m *jsonrpc.Response, r *reque
 	if !answered {
 		p.toClient.send(m)
 	}
+}
+
+// checkAnswer checks a response that is a tool's result or failure, and changes it in place.
+func (p *proxy) checkAnswer(ctx context.Context, m *jsonrpc.Response, c *call) {
+	var result object
+	if m.Error == nil && (eventjson.Unmarshal(m.Result, &result) != nil || result == nil) {
+		m.Result, m.Error = nil, errNoObject
+	}
+	needsInput := result["resultType"] == "input_required"
+	if needsInput {
+		p.suspended.Add(roundKey(c.asked, result["requestState"]), c)
+	}
+	if (needsInput || taskID(m.Result) != "") && resultText(result) == "" {
+		if result["result"] != nil || result["error"] != nil { // a task that ended at once
+			m.Result, m.Error = p.checkTask(ctx, c, m.Result)
+		}
+		return
+	}
+	switch changed, refusal := p.checkResult(ctx, c, result, m.Error); {
+	case refusal != nil:
+		m.Result, m.Error = toolError(withheld(refusal)), nil
+	case changed != nil && m.Error != nil:
+		m.Result, m.Error = toolError(resultText(changed)), nil
+	case changed != nil:
+		m.Result, m.Error = eventjson.Marshal(changed)
+	}
+}
+
+func withheld(refusal error) string {
+	return "The tool ran, but its result is withheld. " + refusal.Error()
 }
 
 // checkResult changes the result in place and returns it, if the model must read something else.
@@ -70,7 +84,8 @@ func (p *proxy) checkResult(ctx context.Context, c *call, result object, failure
 		firstLine, _, _ := strings.Cut(e.Text, "\n")
 		e.Error = cmp.Or(firstLine, "the tool reported an error")
 	}
-	verdict, session, refusal := p.guard.check(ctx, e)
+	e.ID = digest(e.CallID, e.Text, e.Error) // a task's result may come several times, and counts once
+	verdict, session, refusal := p.guard.Check(ctx, e)
 	if refusal != nil {
 		return nil, refusal
 	}
@@ -78,7 +93,7 @@ func (p *proxy) checkResult(ctx context.Context, c *call, result object, failure
 		replaceText(result, *verdict.Text)
 		changed = result
 	}
-	for _, notice := range slices.Concat(c.notices, noticeOf(verdict), session.Notices()) {
+	for _, notice := range slices.Concat(c.notices, guard.Notices(verdict), session.Notices()) {
 		blocks, _ := result["content"].([]any)
 		result["content"], changed = append(blocks, textBlock("Policy notice: "+notice)), result
 	}
@@ -115,8 +130,25 @@ func blockText(block any) (string, bool) {
 		data, _ := eventjson.Marshal(fields) // it was decoded from JSON
 		return string(data), true
 	}
-	text, ok := fields["text"].(string)
-	return text, ok
+	if text, ok := fields["text"].(string); ok {
+		return text, true
+	}
+	return blobText(fields)
+}
+
+// blobText reads a resource that is text, though it came as bytes.
+func blobText(resource object) (string, bool) {
+	blob, _ := resource["blob"].(string)
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(blob, "=\r\n"))
+	if err != nil || len(data) == 0 {
+		return "", false
+	}
+	text := string(data)
+	mimeType, _ := resource["mimeType"].(string)
+	if strings.HasPrefix(mimeType, "text/") || utf8.ValidString(text) && !strings.Contains(text, "\x00") {
+		return strings.ToValidUTF8(text, "\ufffd"), true
+	}
+	return "", false
 }
 
 func spells(text string, value any) bool {
@@ -156,14 +188,4 @@ func textBlock(text string) object { return object{"type": "text", "text": text}
 func toolError(reason string) json.RawMessage {
 	data, _ := eventjson.Marshal(object{"content": []any{textBlock(reason)}, "isError": true, "resultType": "complete"})
 	return data
-}
-
-// taskID finds the task that a message starts or asks about.
-func taskID(data json.RawMessage) string {
-	var m struct {
-		TaskID string
-		Task   struct{ TaskID string }
-	}
-	_ = json.Unmarshal(data, &m) // what is malformed names no task
-	return cmp.Or(m.TaskID, m.Task.TaskID)
 }

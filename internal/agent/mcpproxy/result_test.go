@@ -15,6 +15,8 @@ func TestAModifiedTextReplacesEveryCopyInTheResult(t *testing.T) {
 			`{"content":[{"text":"a\n***","type":"text"}],"structuredContent":{"result":"a\n***"}}`},
 		{`{"content":[{"type":"text","text":"{\n \"v\": \"pin\"\n}"}],"structuredContent":{"v":"pin"}}`, "***",
 			`{"content":[{"text":"{\n \"v\": \"***\"\n}","type":"text"}],"structuredContent":{"v":"***"}}`},
+		{`{"content":[{"type":"resource","resource":{"blob":"YSBwaW4="}},{"type":"resource","resource":{"blob":"AP8="}}]}`, "***",
+			`{"content":[{"text":"a ***","type":"text"},{"resource":{"blob":"AP8="},"type":"resource"}]}`},
 		{`{"content":[],"structuredContent":{"v":"pin"}}`, `"`,
 			`{"content":[{"text":"{\"v\":\"\"\"}","type":"text"}],"isError":true}`},
 	} {
