@@ -167,7 +167,7 @@ func (b *builder) readKey(by node) {
 // findReads works out what has to be kept of each step's event.
 func (b *builder) findReads(outcomeFrom int) {
 	b.Reads.Fields = event.FieldKind | event.FieldUser | event.FieldRoot
-	for i, e := range b.expressions {
+	for _, e := range b.expressions {
 		b.ReadsFlow = b.ReadsFlow || e.ReadsFlow
 		b.Reads.Add(e.Event)
 		for index, step := range b.Steps() {
@@ -177,11 +177,11 @@ func (b *builder) findReads(outcomeFrom int) {
 				b.Reads.Add(use)
 			}
 		}
-		if b.Sequence != nil && i >= outcomeFrom {
-			b.Sequence.TimerKeep.Add(e.Event)
-		}
 	}
-	if s := b.Sequence; s != nil {
+	if s, isSequence := b.Shape.(*rule.Sequence); isSequence {
+		for _, e := range b.expressions[outcomeFrom:] {
+			s.TimerKeep.Add(e.Event)
+		}
 		s.TimerKeep.Add(s.Steps[s.LastStep].Keep)
 		s.TimerKeep.Add(rule.FeedbackUse)
 		s.TimerKeep.Fields |= event.FieldKind

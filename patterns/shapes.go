@@ -48,8 +48,9 @@ func (b *builder) readShape(f fields) {
 		note(&b.remembered, shape)
 		switch shape {
 		case "when":
-			b.When = b.selector(n, nil)
-			note(&b.remembered, b.When)
+			when := b.selector(n, nil)
+			note(&b.remembered, when)
+			b.Shape = &rule.When{Condition: when}
 		case "sequence":
 			b.readSequence(n)
 		case "all":
@@ -124,7 +125,7 @@ func (b *builder) readAll(list node) {
 	for i, step := range steps {
 		b.readCondition(step, written[i], nil)
 	}
-	b.All = steps
+	b.Shape = &rule.All{Steps: steps}
 }
 
 func (b *builder) readSequence(list node) {
@@ -159,7 +160,7 @@ func (b *builder) readSequence(list node) {
 		}
 	}
 	if first >= 0 && !b.faulty {
-		b.Sequence = rule.PlanSequence(steps)
+		b.Shape = rule.PlanSequence(steps)
 	}
 }
 
@@ -179,7 +180,7 @@ func (b *builder) readWindow(f fields) {
 	note(&b.remembered, w.When, w.Sum, w.Min, w.Max, w.Distinct)
 	// Raising a threshold must not forget what was spent.
 	note(&b.decided, w.Judge, w.Having)
-	b.Window, b.faulty = w, b.faulty || f.unknown
+	b.Shape, b.faulty = w, b.faulty || f.unknown
 }
 
 func (b *builder) readRepeat(f fields) {
@@ -196,5 +197,5 @@ func (b *builder) readRepeat(f fields) {
 		}
 	}
 	note(&b.remembered, r.When, r.Reset, r.Of, r.Progress, r.Times, r.Period, r.Similarity)
-	b.Repeat, b.faulty = r, b.faulty || f.unknown
+	b.Shape, b.faulty = r, b.faulty || f.unknown
 }

@@ -25,11 +25,23 @@ type spread struct {
 
 var noSpread spread
 
-func (m *Matcher) matchWindow(j *Judgement, o *observation) error {
-	w := o.pattern.Window
+type windowShape struct{ *rule.Window }
+
+func (w windowShape) fit(frame *expr.Frame) (f fit) {
+	if w.Judge == nil {
+		f.test(frame, selected|judged, w.When)
+		return f
+	}
+	f.test(frame, selected, w.When)
+	f.test(frame, judged, w.Judge)
+	return f
+}
+
+func (w windowShape) match(m *Matcher, j *Judgement, o *observation) error {
 	var failure error
 	if o.fits&selected != 0 {
-		if failure = o.measure(m.frame, w); failure != nil {
+		failure = o.measure(m.frame, w.Window)
+		if failure != nil {
 			o.fits &^= selected
 		}
 	}
@@ -89,7 +101,7 @@ func (st *windowState) aggregates(o *observation) expr.Aggregates {
 	return a
 }
 
-func (m *Matcher) rememberWindow(j *Judgement, o *observation) {
+func (w windowShape) remember(m *Matcher, j *Judgement, o *observation) {
 	if o.fits&selected == 0 {
 		return
 	}
@@ -102,10 +114,10 @@ func (m *Matcher) rememberWindow(j *Judgement, o *observation) {
 	st.push(e)
 	st.count(e.key)
 	st.sum = st.sum.plus(o.sum)
-	if o.pattern.Window.Min != nil {
+	if w.Min != nil {
 		st.withSpread().min.add(j.Order, -o.min)
 	}
-	if o.pattern.Window.Max != nil {
+	if w.Max != nil {
 		st.withSpread().max.add(j.Order, o.max)
 	}
 }
@@ -156,7 +168,8 @@ func (st *windowState) forget(i int) {
 	// Taking out an addend that dwarfs the rest would leave mostly rounding error.
 	const dwarfs = 1 << 20
 	addend := math.Float64frombits(e.extra)
-	if st.sum = st.sum.plus(-addend); !(math.Abs(addend) <= dwarfs*math.Abs(st.sum.sum+st.sum.lost)) {
+	st.sum = st.sum.plus(-addend)
+	if !(math.Abs(addend) <= dwarfs*math.Abs(st.sum.sum+st.sum.lost)) {
 		st.sum = total{}
 		for _, e := range st.entries {
 			st.sum = st.sum.plus(math.Float64frombits(e.extra))
@@ -224,7 +237,7 @@ func (st *windowState) Encode(w *state.Encoder) {
 	}
 }
 
-func decodeWindow(r *state.Decoder) *windowState {
+func (windowShape) decode(_ *Matcher, r *state.Decoder, _ uint64) state.Part {
 	st := new(windowState)
 	st.decode(r)
 	st.sum = total{r.Float(), r.Float()}

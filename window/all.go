@@ -6,45 +6,51 @@ import (
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/core/state"
 )
 
 // allState holds events, each with the steps that it can fill in its extra.
 type allState struct{ list }
 
-// matchAll takes the latest events that can each be given a step of their own.
-func (m *Matcher) matchAll(j *Judgement, o *observation) {
-	p := o.pattern
+type allShape struct{ *rule.All }
+
+func (a allShape) fit(frame *expr.Frame) fit { return fitSteps(frame, a.Steps) }
+
+// match takes the latest events that can each be given a step of their own.
+func (a allShape) match(m *Matcher, j *Judgement, o *observation) error {
 	if o.fits == 0 {
-		return
+		return nil
 	}
 	var earlier []entry
 	if st := partOf[allState](m, j, o); st != nil {
-		st.expire(windowStart(j, p))
+		st.expire(windowStart(j, o.pattern))
 		earlier = st.entries
 	}
-	if len(earlier)+1 < len(p.All) {
-		return
+	if len(earlier)+1 < len(a.Steps) {
+		return nil
 	}
 	current := &entry{extra: uint64(o.fits)}
-	fillers := make([]*entry, len(p.All))
+	fillers := make([]*entry, len(a.Steps))
 	assign(fillers, current, new(uint64))
 	var used []entry
-	for i := len(earlier) - 1; i >= 0 && len(used)+1 < len(p.All); i-- {
+	for i := len(earlier) - 1; i >= 0 && len(used)+1 < len(a.Steps); i-- {
 		if assign(fillers, &earlier[i], new(uint64)) {
 			used = append(used, earlier[i])
 		}
 	}
-	if len(used)+1 < len(p.All) {
-		return
+	if len(used)+1 < len(a.Steps) {
+		return nil
 	}
 	slices.Reverse(used)
 	hit := j.hit(o, used)
-	hit.Steps = make([]*expr.View, len(p.All))
+	hit.Steps = make([]*expr.View, len(a.Steps))
 	for i, filler := range fillers {
-		if hit.Steps[i] = j.View; filler != current && p.All[i].Read {
+		hit.Steps[i] = j.View
+		if filler != current && a.Steps[i].Read {
 			hit.Steps[i] = m.frame.Unpack(filler.packed)
 		}
 	}
+	return nil
 }
 
 // assign finds an event a step, moving others to their other steps if need be.
@@ -53,7 +59,8 @@ func assign(fillers []*entry, e *entry, tried *uint64) bool {
 		if e.extra&^*tried&(1<<step) == 0 {
 			continue
 		}
-		if *tried |= 1 << step; fillers[step] == nil || assign(fillers, fillers[step], tried) {
+		*tried |= 1 << step
+		if fillers[step] == nil || assign(fillers, fillers[step], tried) {
 			fillers[step] = e
 			return true
 		}
@@ -61,28 +68,34 @@ func assign(fillers []*entry, e *entry, tried *uint64) bool {
 	return false
 }
 
-func (m *Matcher) rememberAll(j *Judgement, o *observation) {
+func (a allShape) remember(m *Matcher, j *Judgement, o *observation) {
 	if o.fits == 0 {
 		return
 	}
 	var use event.Use
-	for _, step := range o.pattern.All {
+	for _, step := range a.Steps {
 		use.Add(step.Keep)
 	}
 	st, e := keep[allState](m, j, o, o.pattern.Within), m.entry(j, use)
 	e.extra = uint64(o.fits)
 	st.push(e)
-	st.dropOutdone(o.pattern)
+	st.dropOutdone(len(a.Steps))
+}
+
+func (allShape) decode(_ *Matcher, r *state.Decoder, _ uint64) state.Part {
+	st := new(allState)
+	st.decode(r)
+	return st
 }
 
 // dropOutdone forgets each event all of whose steps enough later ones can fill.
-func (st *allState) dropOutdone(p *rule.Pattern) {
-	later := make([]int, len(p.All))
+func (st *allState) dropOutdone(steps int) {
+	later := make([]int, steps)
 	for i := len(st.entries) - 1; i >= 0; i-- {
 		needed := false
 		for step := range later {
 			if st.entries[i].extra&(1<<step) != 0 {
-				needed = needed || later[step] < len(p.All)
+				needed = needed || later[step] < steps
 				later[step]++
 			}
 		}

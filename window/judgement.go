@@ -1,6 +1,8 @@
 package window
 
 import (
+	"slices"
+
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/core/rule"
@@ -25,9 +27,9 @@ type Judgement struct {
 
 // observation is what an event is to one pattern.
 type observation struct {
-	pattern *rule.Pattern
-	key     string
-	fits    uint32 // the steps that it can fill, or what it is to a window or repeat
+	runner
+	key  string
+	fits uint32 // the steps that it can fill, or what it is to a window or repeat
 
 	sum, min, max float64
 	hash          uint64
@@ -37,6 +39,7 @@ type observation struct {
 
 	aggregates expr.Aggregates
 	runLength  int
+	clearsRun  bool
 
 	starts  *timer
 	cancels []*timer
@@ -53,11 +56,14 @@ type Finding struct {
 	EndsWaits  int
 }
 
-// Finding returns nothing if the event did not concern the pattern.
+// Finding returns nothing if the event did not concern the pattern, or the pattern has no state.
 func (j *Judgement) Finding(p *rule.Pattern) (Finding, bool) {
 	for _, o := range j.observations {
-		if o.pattern == p {
-			return Finding{o.key, o.aggregates, o.runLength, o.resembles, p.Repeat != nil && o.fits&resets != 0, o.starts != nil, len(o.cancels)}, true
+		if o.pattern == p && p.Shape.Remembers() {
+			return Finding{
+				Key: o.key, Aggregates: o.aggregates, RunLength: o.runLength, Resembles: o.resembles,
+				Resets: o.clearsRun, StartsWait: o.starts != nil, EndsWaits: len(o.cancels),
+			}, true
 		}
 	}
 	return Finding{}, false
@@ -77,6 +83,6 @@ func (j *Judgement) hit(o *observation, earlier []entry) *rule.Hit {
 		j.evidence = append(j.evidence, event.PackedRef(earlier[i].packed))
 	}
 	j.evidence = append(j.evidence, j.View.Event.Ref())
-	j.Hits = append(j.Hits, rule.Hit{Pattern: o.pattern, Key: o.key, Evidence: j.evidence[from:]})
+	j.Hits = append(j.Hits, rule.Hit{Pattern: o.pattern, Key: o.key, Evidence: slices.Clip(j.evidence[from:])})
 	return &j.Hits[len(j.Hits)-1]
 }

@@ -44,7 +44,8 @@ func (l *list) push(e entry) {
 	if l.entries == nil {
 		l.entries = l.room[:0]
 	}
-	if l.entries = append(l.entries, e); len(l.entries) == 2 {
+	l.entries = append(l.entries, e)
+	if len(l.entries) == 2 {
 		l.room[0] = entry{}
 	}
 	if l.byKey != nil {

@@ -19,16 +19,17 @@ import (
 // Matcher matches events against patterns in two phases, since an event that is
 // refused must leave no trace: Judge looks, and Remember stores.
 type Matcher struct {
-	space    *state.Space
-	frame    *expr.Frame
-	index    *rule.Index
-	patterns map[uint64]*rule.Pattern
-	timers   state.Queue[*timer]
+	space     *state.Space
+	frame     *expr.Frame
+	index     *rule.Index
+	runners   []runner // in the index's order
+	byStateID map[uint64]runner
+	timers    state.Queue[*timer]
 
 	eventsPerKey int
 	idle         time.Duration
 
-	candidates []*rule.Pattern
+	candidates []int
 	search     search
 	writer     codec.Writer
 	overflowed *rule.Pattern
@@ -40,9 +41,10 @@ func NewMatcher(space *state.Space) *Matcher { return &Matcher{space: space} }
 // Use switches to other patterns. The caller clears the state of those that went.
 func (m *Matcher) Use(patterns []*rule.Pattern, frame *expr.Frame, eventsPerKey int, idle time.Duration) {
 	m.index, m.frame, m.eventsPerKey, m.idle = rule.NewIndex(patterns), frame, eventsPerKey, idle
-	m.patterns = map[uint64]*rule.Pattern{}
-	for _, p := range patterns {
-		m.patterns[p.StateID] = p
+	m.runners, m.byStateID = make([]runner, len(patterns)), map[uint64]runner{}
+	for i, p := range patterns {
+		m.runners[i] = newRunner(p)
+		m.byStateID[p.StateID] = m.runners[i]
 	}
 }
 
@@ -51,20 +53,21 @@ func (m *Matcher) Judge(j *Judgement) {
 	j.Hits, j.observations, j.culprits, j.evidence = j.Hits[:0], j.observations[:0], j.culprits[:0], j.evidence[:0]
 	m.frame.Event = j.View
 	m.candidates = m.index.Append(m.candidates[:0], j.View.Event)
-	for _, p := range m.candidates {
-		m.judge(j, p)
+	for _, i := range m.candidates {
+		m.judge(j, m.runners[i])
 	}
 }
 
-func (m *Matcher) judge(j *Judgement, p *rule.Pattern) {
+func (m *Matcher) judge(j *Judgement, r runner) {
+	p := r.pattern
 	if p.Scope != nil {
 		if inScope, err := p.Scope.Clauses.Hold(m.frame); !inScope {
 			j.fail(p, err)
 			return
 		}
 	}
-	fits, failure := m.fits(p)
-	if fits == 0 && failure == nil {
+	fit := r.shape.fit(m.frame)
+	if fit.bits == 0 && fit.failure == nil {
 		return
 	}
 	key, err := m.keyOf(p)
@@ -72,27 +75,11 @@ func (m *Matcher) judge(j *Judgement, p *rule.Pattern) {
 		j.fail(p, err)
 		return
 	}
-	if p.When != nil {
-		if j.fail(p, failure); failure == nil {
-			j.Hits = append(j.Hits, rule.Hit{Pattern: p, Key: key, Evidence: []event.Ref{j.View.Event.Ref()}})
-		}
-		return
-	}
-
-	j.observations = append(j.observations, observation{pattern: p, key: key, fits: fits})
-	o, before := &j.observations[len(j.observations)-1], len(j.Hits)
-	switch {
-	case p.Sequence != nil:
-		err = m.matchSequence(j, o)
-	case p.Window != nil:
-		err = m.matchWindow(j, o)
-	case p.Repeat != nil:
-		err = m.matchRepeat(j, o)
-	default:
-		m.matchAll(j, o)
-	}
+	j.observations = append(j.observations, observation{runner: r, key: key, fits: fit.bits})
+	before := len(j.Hits)
+	err = r.shape.match(m, j, &j.observations[len(j.observations)-1])
 	if len(j.Hits) == before {
-		j.fail(p, firstError(failure, err))
+		j.fail(p, firstError(fit.failure, err))
 	}
 }
 
@@ -101,49 +88,6 @@ func firstError(a, b error) error {
 		return a
 	}
 	return b
-}
-
-// What an event can be to a window or a repeat. Steps take the low bits, and seenOnly is above them.
-const (
-	selected = 1 << iota
-	judged
-	resets
-	seenOnly = 1 << 31
-)
-
-// fits evaluates the conditions that need nothing but the event.
-func (m *Matcher) fits(p *rule.Pattern) (fits uint32, failure error) {
-	note := func(bit uint32, holds bool, err error) {
-		if failure = firstError(failure, err); holds {
-			fits |= bit
-		}
-	}
-	test := func(bit uint32, condition *expr.Condition) {
-		if condition != nil {
-			holds, err := condition.Holds(m.frame)
-			note(bit, holds, err)
-		}
-	}
-	isReal := m.frame.Event.Event.Kind != event.Match
-	switch {
-	case p.When != nil:
-		test(selected, p.When)
-	case p.Window != nil:
-		test(selected, p.Window.When)
-		test(judged, p.Window.Judge)
-		note(judged, p.Window.Judge == nil && fits != 0, nil)
-	case p.Repeat != nil:
-		test(selected, p.Repeat.When)
-		test(resets, p.Repeat.Reset)
-		note(seenOnly, p.Repeat.Progress != nil && (isReal || p.Repeat.Progress.SeesMatches), nil)
-	default:
-		for i, step := range p.Steps() {
-			holds, err := step.Admits(m.frame)
-			note(1<<i, holds, err)
-		}
-		note(seenOnly, p.Sequence != nil && p.Sequence.HasNext && isReal, nil)
-	}
-	return fits, failure
 }
 
 // keyOf returns the value that the pattern is keyed by; for the session, none.
@@ -201,16 +145,8 @@ func keep[T any, P interface {
 func (m *Matcher) Remember(j *Judgement) (overflowed *rule.Pattern) {
 	m.frame.Event, m.overflowed = j.View, nil
 	for i := range j.observations {
-		switch o := &j.observations[i]; {
-		case o.pattern.Sequence != nil:
-			m.rememberSequence(j, o)
-		case o.pattern.Window != nil:
-			m.rememberWindow(j, o)
-		case o.pattern.Repeat != nil:
-			m.rememberRepeat(j, o)
-		default:
-			m.rememberAll(j, o)
-		}
+		o := &j.observations[i]
+		o.shape.remember(m, j, o)
 	}
 	return m.overflowed
 }
@@ -230,19 +166,9 @@ func windowStart(j *Judgement, p *rule.Pattern) int64 { return j.View.Event.Time
 
 // Readers adds what reads each pattern's state from a snapshot.
 func (m *Matcher) Readers(readers map[uint64]func(*state.Decoder) state.Part) {
-	for id, p := range m.patterns {
-		readers[id] = func(d *state.Decoder) state.Part {
-			switch {
-			case p.Sequence != nil:
-				return m.decodeSequence(d, p)
-			case p.Window != nil:
-				return decodeWindow(d)
-			case p.Repeat != nil:
-				return decodeRepeat(d)
-			}
-			st := new(allState)
-			st.decode(d)
-			return st
+	for _, r := range m.runners {
+		if id := r.pattern.StateID; r.pattern.Shape.Remembers() {
+			readers[id] = func(d *state.Decoder) state.Part { return r.shape.decode(m, d, id) }
 		}
 	}
 }

@@ -20,15 +20,26 @@ type repeatState struct {
 
 var emptyRepeat repeatState
 
-func (m *Matcher) matchRepeat(j *Judgement, o *observation) error {
-	r := o.pattern.Repeat
+type repeatShape struct{ *rule.Repeat }
+
+func (r repeatShape) fit(frame *expr.Frame) (f fit) {
+	f.test(frame, selected, r.When)
+	f.test(frame, resets, r.Reset)
+	if r.Progress != nil && (!isFedBack(frame) || r.Progress.SeesMatches) {
+		f.bits |= seenOnly
+	}
+	return f
+}
+
+func (r repeatShape) match(m *Matcher, j *Judgement, o *observation) error {
 	st := partOf[repeatState](m, j, o)
 	if st == nil {
 		st = &emptyRepeat
 	}
 	st.run.expire(windowStart(j, o.pattern))
 	st.texts.expire(windowStart(j, o.pattern))
-	failure := o.noteProgress(m.frame, st)
+	failure := o.noteProgress(m.frame, r.Progress, st)
+	o.clearsRun = o.fits&resets != 0
 	if o.fits&selected == 0 {
 		return failure
 	}
@@ -42,13 +53,13 @@ func (m *Matcher) matchRepeat(j *Judgement, o *observation) error {
 		o.fits &^= selected
 		return err
 	}
-	if o.fits&resets != 0 {
+	if o.clearsRun {
 		return failure
 	}
 	run := st.run.entries
 	o.runLength = len(run)
 	for p := min(r.Period, len(run)); p > 0; p-- {
-		if st.resembles(o, r, p) {
+		if st.resembles(o, r.Repeat, p) {
 			o.resembles |= 1 << (p - 1)
 		}
 	}
@@ -66,15 +77,16 @@ func (m *Matcher) matchRepeat(j *Judgement, o *observation) error {
 	return failure
 }
 
-func (o *observation) noteProgress(f *expr.Frame, st *repeatState) error {
+func (o *observation) noteProgress(f *expr.Frame, progress *expr.Value, st *repeatState) error {
 	if o.fits&seenOnly == 0 {
 		return nil
 	}
-	value, err := o.pattern.Repeat.Progress.Eval(f)
+	value, err := progress.Eval(f)
 	if err != nil || expr.IsNull(value) {
 		return err
 	}
-	if o.progress = expr.Hash(value); o.progress != st.progress {
+	o.progress = expr.Hash(value)
+	if o.progress != st.progress {
 		o.fits |= resets
 	}
 	return nil
@@ -87,8 +99,7 @@ func (st *repeatState) resembles(o *observation, r *rule.Repeat, back int) bool 
 	return o.hash == st.run.entries[len(st.run.entries)-back].key
 }
 
-func (m *Matcher) rememberRepeat(j *Judgement, o *observation) {
-	r := o.pattern.Repeat
+func (r repeatShape) remember(m *Matcher, j *Judgement, o *observation) {
 	var st *repeatState
 	switch {
 	case o.progress != 0:
@@ -97,10 +108,10 @@ func (m *Matcher) rememberRepeat(j *Judgement, o *observation) {
 		st.progress = o.progress
 	case o.fits&selected != 0:
 		st = keep[repeatState](m, j, o, o.pattern.Within)
-	case o.fits&resets != 0:
+	case o.clearsRun:
 		st = partOf[repeatState](m, j, o)
 	}
-	if st != nil && o.fits&resets != 0 {
+	if st != nil && o.clearsRun {
 		st.Release()
 	}
 	if o.fits&selected == 0 {
@@ -130,7 +141,7 @@ func (st *repeatState) Encode(w *state.Encoder) {
 	w.Uint(st.progress)
 }
 
-func decodeRepeat(r *state.Decoder) *repeatState {
+func (repeatShape) decode(_ *Matcher, r *state.Decoder, _ uint64) state.Part {
 	st := new(repeatState)
 	st.run.decode(r)
 	st.texts.decode(r)

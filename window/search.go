@@ -52,7 +52,7 @@ type doubt struct {
 
 var noState sequenceState
 
-func (m *Matcher) beginSearch(j *Judgement, p *rule.Pattern, st *sequenceState) *search {
+func (m *Matcher) beginSearch(j *Judgement, p *rule.Pattern, sequence *rule.Sequence, st *sequenceState) *search {
 	if st == nil {
 		st = &noState
 	}
@@ -61,7 +61,7 @@ func (m *Matcher) beginSearch(j *Judgement, p *rule.Pattern, st *sequenceState) 
 		st.later[i].expire(windowStart(j, p))
 	}
 	s := &m.search
-	s.Sequence, s.matcher, s.frame, s.judgement, s.state = p.Sequence, m, m.frame, j, st
+	s.Sequence, s.matcher, s.frame, s.judgement, s.state = sequence, m, m.frame, j, st
 	s.tried, s.failure, s.culprits = 0, nil, s.culprits[:0]
 	s.current = entry{order: j.Order, time: j.View.Event.Time, extra: st.rest().lastSeen}
 	if len(s.filled) < len(s.Slots) {
@@ -94,7 +94,8 @@ func (s *search) report(d doubt) {
 }
 
 func (s *search) spend() bool {
-	if s.tried++; s.tried > maxCandidates {
+	s.tried++
+	if s.tried > maxCandidates {
 		s.failure = errTooManyCandidates
 	}
 	return s.tried <= maxCandidates
@@ -139,7 +140,8 @@ func (s *search) fill(i int, inherited doubt) bool {
 
 func (s *search) bind(i int, e *entry) {
 	filled, slot := &s.filled[i], &s.Slots[i]
-	if filled.entry = e; s.Steps[slot.Step].Read {
+	filled.entry = e
+	if s.Steps[slot.Step].Read {
 		filled.view = filled.room.open(s.frame, e.packed)
 	}
 	if slot.Named {

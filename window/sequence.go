@@ -40,23 +40,32 @@ func (st *sequenceState) rest() *sequenceRest { return cmp.Or(st.sequenceRest, &
 
 var noRest sequenceRest
 
-func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
-	p := o.pattern
-	last := p.Sequence.LastStep
+type sequenceShape struct{ *rule.Sequence }
+
+func (q sequenceShape) fit(frame *expr.Frame) fit {
+	f := fitSteps(frame, q.Steps)
+	if q.HasNext && !isFedBack(frame) {
+		f.bits |= seenOnly
+	}
+	return f
+}
+
+func (q sequenceShape) match(m *Matcher, j *Judgement, o *observation) error {
+	last := q.LastStep
 	if o.fits&^seenOnly>>last == 0 {
 		return nil
 	}
 	st := partOf[sequenceState](m, j, o)
-	if st == nil && len(p.Sequence.Slots) > 1 {
+	if st == nil && len(q.Slots) > 1 {
 		return nil
 	}
-	s := m.beginSearch(j, p, st)
+	s := m.beginSearch(j, o.pattern, q.Sequence, st)
 	if st != nil {
 		o.cancels = s.cancelled(o.fits)
 	}
 	if o.fits&(1<<last) != 0 && s.fillLast() {
 		hit := j.hit(o, s.earlier())
-		if len(p.Sequence.Trailing) == 0 {
+		if len(q.Trailing) == 0 {
 			hit.Steps = s.boundSteps()
 			m.frame.Event = j.View
 			return nil
@@ -69,28 +78,30 @@ func (m *Matcher) matchSequence(j *Judgement, o *observation) error {
 	return s.failure
 }
 
-func (m *Matcher) rememberSequence(j *Judgement, o *observation) {
-	p, stored := o.pattern, o.pattern.Sequence.StoredSteps
+func (q sequenceShape) remember(m *Matcher, j *Judgement, o *observation) {
+	p, stored := o.pattern, q.StoredSteps
 	var st *sequenceState
 	if o.fits&(1<<stored-1) != 0 || o.starts != nil {
 		st = keep[sequenceState](m, j, o, p.Within)
-		st.prepare(p.Sequence)
+		st.prepare(q.Sequence)
 	} else if st = partOf[sequenceState](m, j, o); st == nil {
 		return
 	}
-	for i, step := range p.Sequence.Steps[:stored] {
+	for i, step := range q.Steps[:stored] {
 		if o.fits&(1<<i) == 0 {
 			continue
 		}
 		l := st.step(i)
-		if l.expire(windowStart(j, p)); p.Sequence.KeepLatest > 0 {
-			l.trim(p.Sequence.KeepLatest - 1)
+		l.expire(windowStart(j, p))
+		if q.KeepLatest > 0 {
+			l.trim(q.KeepLatest - 1)
 		}
 		if victim := m.victim(l, j, o); victim >= 0 {
 			l.remove(victim)
 		}
 		e := m.entry(j, step.Keep)
-		if e.extra = st.rest().lastSeen; step.Key != nil {
+		e.extra = st.rest().lastSeen
+		if step.Key != nil {
 			e.key = step.Key.Of(m.frame, j.View)
 		}
 		l.push(e)
@@ -116,7 +127,8 @@ func (s *search) boundSteps() []*expr.View {
 		if views == nil {
 			views = make([]*expr.View, len(s.Steps))
 		}
-		if views[slot.Step] = s.judgement.View; i < len(s.Slots)-1 {
+		views[slot.Step] = s.judgement.View
+		if i < len(s.Slots)-1 {
 			views[slot.Step] = s.frame.Unpack(s.filled[i].entry.packed)
 		}
 	}
@@ -165,17 +177,17 @@ func (st *sequenceState) Encode(w *state.Encoder) {
 	}
 }
 
-func (m *Matcher) decodeSequence(r *state.Decoder, p *rule.Pattern) *sequenceState {
+func (q sequenceShape) decode(m *Matcher, r *state.Decoder, stateID uint64) state.Part {
 	st := new(sequenceState)
-	st.prepare(p.Sequence)
-	for i := range max(1, p.Sequence.StoredSteps) {
+	st.prepare(q.Sequence)
+	for i := range max(1, q.StoredSteps) {
 		st.step(i).decode(r)
 	}
 	if lastSeen := r.Uint(); lastSeen != 0 {
 		st.lastSeen = lastSeen
 	}
 	for range r.Len() {
-		decodeTimer(r).start(m, r.Key, st, p.StateID)
+		decodeTimer(r).start(m, r.Key, st, stateID)
 	}
 	return st
 }

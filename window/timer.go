@@ -145,10 +145,11 @@ func (m *Matcher) Fire(j *Judgement) {
 	t, _ := m.timers.First()
 	m.space.Touch(t.key)
 	t.stop()
-	p := m.patterns[t.stateID]
-	hit := rule.Hit{Pattern: p, Key: t.keyValue, Evidence: t.evidence}
-	for step := range p.Sequence.Steps {
-		hit.Steps = append(hit.Steps, m.frame.Unpack(t.packedStep(p.Sequence, step)))
+	r := m.byStateID[t.stateID]
+	sequence := r.shape.(sequenceShape).Sequence // no other shape starts timers
+	hit := rule.Hit{Pattern: r.pattern, Key: t.keyValue, Evidence: t.evidence}
+	for step := range sequence.Steps {
+		hit.Steps = append(hit.Steps, m.frame.Unpack(t.packedStep(sequence, step)))
 	}
 	j.View, j.Cause, j.Hits = m.frame.Unpack(t.event), t.cause, append(j.Hits[:0], hit)
 	j.View.Event.Time = t.At

@@ -87,7 +87,7 @@ func (c Config) check(rules *rule.Set) error {
 
 // isWide reports whether a pattern's state would be split among partitions.
 func (c Config) isWide(p *rule.Pattern) bool {
-	hasState := p.When == nil || p.Cooldown > 0
+	hasState := p.Shape.Remembers() || p.Cooldown > 0
 	local := p.By == rule.BySession || p.By == rule.ByAgent && c.PartitionKey == ByAgent
 	return c.Partitions > 1 && hasState && !local && p.Mode != schemas.Disabled
 }

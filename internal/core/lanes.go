@@ -59,7 +59,7 @@ func decodeItems(data []byte) (items []laneItem, _ error) {
 type wideInterest struct {
 	index      *rule.Index
 	use        event.Use
-	candidates []*rule.Pattern
+	candidates []int
 }
 
 func newWideInterest(patterns []*rule.Pattern) *wideInterest {

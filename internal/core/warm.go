@@ -16,7 +16,7 @@ func (l *loader) warm(before map[uint64]bool, at turn) {
 	rules, fresh := *l.policy.rules, map[uint64]bool{}
 	rules.Patterns = slices.Clone(rules.Patterns)
 	for i, p := range rules.Patterns {
-		if l.policy.partIDs[p.StateID] && !before[p.StateID] && p.When == nil {
+		if l.policy.partIDs[p.StateID] && !before[p.StateID] && p.Shape.Remembers() {
 			shadow := *p
 			shadow.Mode = schemas.Shadow
 			rules.Patterns[i], fresh[p.StateID] = &shadow, true

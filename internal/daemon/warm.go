@@ -20,7 +20,7 @@ func (d *Daemon) warmFrom(ctx context.Context, before, set *patterns.Set) (uint6
 	}
 	var longest time.Duration
 	for _, p := range set.Rules().Patterns {
-		if p.When == nil && p.Mode != schemas.Disabled && !running[p.StateID] {
+		if p.Shape.Remembers() && p.Mode != schemas.Disabled && !running[p.StateID] {
 			longest = max(longest, p.Within)
 		}
 	}

@@ -26,16 +26,7 @@ func (x *Explainer) examine(s *seenEvent, j *window.Judgement, finding window.Fi
 	}
 	at := slices.IndexFunc(j.Hits, func(hit rule.Hit) bool { return hit.Pattern == p && hit.Err == nil })
 	x.noteExpired(s)
-	switch {
-	case p.When != nil:
-		s.fits = []bool{x.test(s, "when", p.When)}
-	case p.Window != nil:
-		x.examineWindow(s, finding, concerned)
-	case p.Repeat != nil:
-		x.examineRepeat(s, finding, concerned && at < 0)
-	default:
-		x.examineSteps(s, finding, concerned && at < 0)
-	}
+	p.Shape.Accept(examination{Explainer: x, event: s, finding: finding, concerned: concerned, missed: concerned && at < 0})
 	if at >= 0 {
 		x.examineUnless(s, j, j.Hits[at])
 	} else if slices.Contains(s.fits, true) && !concerned && p.By != rule.BySession {
@@ -70,22 +61,11 @@ func (x *Explainer) noteExpired(s *seenEvent) {
 	}
 	x.seen = slices.DeleteFunc(x.seen, func(old seenEvent) bool {
 		expired := s.time-old.time > int64(x.pattern.Within)
-		if expired && (old.own || old.key == s.key) && slices.Contains(old.fits[:x.stored(len(old.fits))], true) {
+		if expired && (old.own || old.key == s.key) && slices.Contains(old.fits[:min(len(old.fits), x.pattern.Shape.Stored())], true) {
 			s.notef("%s has expired: it was %s ago, and within is %s", old.name, span(s.time-old.time), x.pattern.Within)
 		}
 		return expired
 	})
-}
-
-// stored returns how many of an event's fits make the pattern remember it.
-func (x *Explainer) stored(fits int) int {
-	switch {
-	case x.pattern.When != nil:
-		return 0
-	case x.pattern.Sequence != nil:
-		return min(fits, x.pattern.Sequence.StoredSteps)
-	}
-	return fits
 }
 
 // earlier returns the remembered events with the same key, oldest first.
@@ -93,25 +73,40 @@ func (x *Explainer) earlier(s *seenEvent) []seenEvent {
 	return slices.DeleteFunc(slices.Clone(x.seen), func(old seenEvent) bool { return old.key != s.key })
 }
 
-func (x *Explainer) examineWindow(s *seenEvent, finding window.Finding, concerned bool) {
-	w := x.pattern.Window
+// examination notes what one event was to the pattern's shape.
+type examination struct {
+	*Explainer
+	event     *seenEvent
+	finding   window.Finding
+	concerned bool // the matcher looked at the pattern's state
+	missed    bool // and found no match
+}
+
+func (x examination) When(w *rule.When) {
+	x.event.fits = []bool{x.test(x.event, "when", w.Condition)}
+}
+
+func (x examination) Window(w *rule.Window) {
+	s := x.event
 	judged := x.test(s, "when", w.When)
-	if s.fits = []bool{judged}; w.Judge != nil {
+	s.fits = []bool{judged}
+	if w.Judge != nil {
 		judged = x.test(s, "judge", w.Judge)
 	}
-	if judged && concerned {
-		x.frame.Aggregates = finding.Aggregates
+	if judged && x.concerned {
+		x.frame.Aggregates = x.finding.Aggregates
 		x.test(s, "having", w.Having)
 	}
 }
 
-func (x *Explainer) examineRepeat(s *seenEvent, finding window.Finding, missed bool) {
-	r := x.pattern.Repeat
-	if s.fits = []bool{x.test(s, "when", r.When)}; finding.Resets {
+func (x examination) Repeat(r *rule.Repeat) {
+	s, finding := x.event, x.finding
+	s.fits = []bool{x.test(s, "when", r.When)}
+	if finding.Resets {
 		s.notef("the run is cleared, by reset or by progress")
 		x.seen = slices.DeleteFunc(x.seen, func(old seenEvent) bool { return old.key == s.key })
 	}
-	if !s.fits[0] || !missed {
+	if !s.fits[0] || !x.missed {
 		return
 	}
 	var periods []string
@@ -141,10 +136,11 @@ func (x *Explainer) stepName(i int) string {
 	return fmt.Sprintf("step %d", i+1)
 }
 
-func (x *Explainer) examineSteps(s *seenEvent, finding window.Finding, missed bool) {
+func (x *Explainer) examineSteps(s *seenEvent) {
 	for i, step := range x.pattern.Steps() {
 		why := x.whyNotCondition(step.When, step.Own)
-		if s.fits = append(s.fits, why == ""); why != "" {
+		s.fits = append(s.fits, why == "")
+		if why != "" {
 			s.notef("%s: %s", x.stepName(i), why)
 		} else if len(step.Joined) > 0 {
 			s.notef("fits %s, if it agrees with the other steps", x.stepName(i))
@@ -152,21 +148,27 @@ func (x *Explainer) examineSteps(s *seenEvent, finding window.Finding, missed bo
 			s.notef("fills %s", x.stepName(i))
 		}
 	}
-	if finding.EndsWaits > 0 {
-		s.notef("it came in time, and stops %d timers", finding.EndsWaits)
+}
+
+func (x examination) Sequence(sequence *rule.Sequence) {
+	s := x.event
+	x.examineSteps(s)
+	if x.finding.EndsWaits > 0 {
+		s.notef("it came in time, and stops %d timers", x.finding.EndsWaits)
 	}
-	switch sequence := x.pattern.Sequence; {
-	case finding.StartsWait:
+	if x.finding.StartsWait {
 		s.notef("a timer starts: it matches unless a forbidden event comes within %s of the first step", x.pattern.Within)
-	case !missed:
-	case sequence == nil && slices.Contains(s.fits, true):
-		x.examineAll(s)
-	case sequence != nil && s.fits[sequence.LastStep]:
-		s.notef("no match: %s", x.whyNoFilling(s))
+	} else if x.missed && s.fits[sequence.LastStep] {
+		s.notef("no match: %s", x.whyNoFilling(sequence, s))
 	}
 }
 
-func (x *Explainer) examineAll(s *seenEvent) {
+func (x examination) All(*rule.All) {
+	s := x.event
+	x.examineSteps(s)
+	if !x.missed || !slices.Contains(s.fits, true) {
+		return
+	}
 	events := append(x.earlier(s), *s)
 	for i := range s.fits {
 		if !slices.ContainsFunc(events, func(e seenEvent) bool { return e.fits[i] }) {
@@ -178,8 +180,8 @@ func (x *Explainer) examineAll(s *seenEvent) {
 }
 
 // whyNoFilling gives each slot its latest candidate, and says what is wrong with that filling.
-func (x *Explainer) whyNoFilling(s *seenEvent) string {
-	sequence, events := x.pattern.Sequence, append(x.earlier(s), *s)
+func (x *Explainer) whyNoFilling(sequence *rule.Sequence, s *seenEvent) string {
+	events := append(x.earlier(s), *s)
 	chosen, views := make([]int, len(sequence.Slots)), make([]*expr.View, len(sequence.Slots))
 	x.frame.Steps = make([]*expr.View, len(sequence.Steps))
 	current, from := x.frame.Event, len(events)
@@ -194,7 +196,7 @@ func (x *Explainer) whyNoFilling(s *seenEvent) string {
 				if views[i] = current; i < len(views)-1 {
 					views[i] = x.frame.Unpack(candidate.packed)
 				}
-				problem := x.whyNotSlot(i, events, chosen, views)
+				problem := x.whyNotSlot(sequence, i, events, chosen, views)
 				if problem == "" {
 					break
 				}
@@ -208,8 +210,7 @@ func (x *Explainer) whyNoFilling(s *seenEvent) string {
 	return "an event that would fill a step was passed over, after an error or at a limit"
 }
 
-func (x *Explainer) whyNotSlot(i int, events []seenEvent, chosen []int, views []*expr.View) string {
-	sequence := x.pattern.Sequence
+func (x *Explainer) whyNotSlot(sequence *rule.Sequence, i int, events []seenEvent, chosen []int, views []*expr.View) string {
 	slot := sequence.Slots[i]
 	if slot.Named {
 		x.frame.Steps[slot.Step] = views[i]

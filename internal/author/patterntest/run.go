@@ -101,7 +101,7 @@ func (c coverage) note(rules *rule.Set, outcomes []schemas.Outcome, decisive boo
 		}
 	}
 	for _, p := range rules.Patterns {
-		if (decisive || p.When != nil) && !slices.Contains(matched, p.ID) {
+		if (decisive || !p.Shape.Remembers()) && !slices.Contains(matched, p.ID) {
 			c.quiet[p.ID] = true
 		}
 	}

@@ -9,10 +9,9 @@ import (
 
 // Index finds the patterns that an event may concern. Each engine has its own.
 type Index struct {
-	patterns []*Pattern
-	byKind   [][]uint64 // a set of patterns for each kind
-	byField  [expr.IndexFields]map[string][]posting
-	marked   []uint64
+	byKind  [][]uint64 // a set of patterns for each kind
+	byField [expr.IndexFields]map[string][]posting
+	marked  []uint64
 }
 
 type posting struct {
@@ -23,7 +22,7 @@ type posting struct {
 // NewIndex indexes patterns by their triggers.
 func NewIndex(patterns []*Pattern) *Index {
 	words := (len(patterns) + 63) / 64
-	x := &Index{patterns: patterns, marked: make([]uint64, words)}
+	x := &Index{marked: make([]uint64, words)}
 	for range event.KindNames {
 		x.byKind = append(x.byKind, make([]uint64, words))
 	}
@@ -51,8 +50,8 @@ func (x *Index) add(pattern int, trigger expr.Trigger) {
 	postings[trigger.Value] = append(postings[trigger.Value], posting{pattern, trigger.Kinds})
 }
 
-// Append adds to dst the patterns that e may concern, in their order.
-func (x *Index) Append(dst []*Pattern, e *event.Event) []*Pattern {
+// Append adds to dst the places of the patterns that e may concern, in order.
+func (x *Index) Append(dst []int, e *event.Event) []int {
 	copy(x.marked, x.byKind[e.Kind.Index()])
 	x.mark(expr.ToolField, e.Tool, e.Kind)
 	x.mark(expr.AgentField, e.Agent, e.Kind)
@@ -63,7 +62,7 @@ func (x *Index) Append(dst []*Pattern, e *event.Event) []*Pattern {
 	}
 	for i, word := range x.marked {
 		for ; word != 0; word &= word - 1 {
-			dst = append(dst, x.patterns[i*64+bits.TrailingZeros64(word)])
+			dst = append(dst, i*64+bits.TrailingZeros64(word))
 		}
 	}
 	return dst

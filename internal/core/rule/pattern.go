@@ -18,19 +18,15 @@ type Set struct {
 	Tests     []*Test
 }
 
-// Pattern has exactly one of the five shapes.
+// Pattern is a shape, with what its matches lead to.
 type Pattern struct {
 	// What each event that concerns it reads comes first, to share cache lines.
-	Scope    *expr.Condition
-	When     *expr.Condition
-	Sequence *Sequence
-	Window   *Window
-	Repeat   *Repeat
-	StateID  uint64 // of all that decides what it remembers; its state is filed under this
-	Within   time.Duration
-	By       By
+	Scope   *expr.Condition
+	Shape   Shape
+	StateID uint64 // of all that decides what it remembers; its state is filed under this
+	Within  time.Duration
+	By      By
 
-	All        []*Step
 	Key        *expr.Value // for ByExpression
 	Cooldown   time.Duration
 	SkipErrors bool
@@ -67,12 +63,7 @@ const (
 var ByNames = []string{"session", "agent", "user", "root"}
 
 // Steps returns the steps of a sequence or an all.
-func (p *Pattern) Steps() []*Step {
-	if p.Sequence != nil {
-		return p.Sequence.Steps
-	}
-	return p.All
-}
+func (p *Pattern) Steps() []*Step { return p.Shape.steps() }
 
 // Step is a step of a sequence or an all.
 type Step struct {
@@ -96,20 +87,6 @@ func (s *Step) Admits(f *expr.Frame) (bool, error) {
 		return false, nil
 	}
 	return s.Own.Hold(f)
-}
-
-// Window is the shape that aggregates.
-type Window struct {
-	When, Judge, Having     *expr.Condition
-	Sum, Min, Max, Distinct *expr.Value
-}
-
-// Repeat is the shape that finds loops.
-type Repeat struct {
-	When, Reset   *expr.Condition
-	Of, Progress  *expr.Value
-	Times, Period int
-	Similarity    float64
 }
 
 // Then is what a match leads to.

@@ -18,8 +18,6 @@ const (
 	maxUnattendedPatterns = 20
 	// The windows of all unattended patterns together, each counted once a step.
 	maxUnattendedMemory = 2 * time.Hour
-
-	largeFields = event.FieldArgs | event.FieldText | event.FieldError | event.FieldCalls | event.FieldAttrs | event.FieldUser
 )
 
 func (d *Draft) hold(format string, args ...any) {
@@ -41,7 +39,7 @@ func (d *Draft) findHolds() {
 		d.hold("it is larger than %d kB", maxUnattendedBytes>>10)
 	}
 	inForce := slices.DeleteFunc(slices.Clone(d.base.Rules().Patterns), func(p *rule.Pattern) bool { return p.Mode == schemas.Disabled })
-	if i := slices.IndexFunc(inForce, quietedByMatches); i >= 0 {
+	if i := slices.IndexFunc(inForce, func(p *rule.Pattern) bool { return p.Shape.QuietedByMatches() }); i >= 0 {
 		d.hold("its matches could keep %s from matching", inForce[i].ID)
 	}
 	followsFlow := slices.ContainsFunc(inForce, func(p *rule.Pattern) bool { return p.ReadsFlow })
@@ -58,7 +56,7 @@ func (d *Draft) findHolds() {
 		if memory(p) > 0 && p.By != rule.BySession && p.By != rule.ByAgent {
 			d.hold("%s has keys of its own, which could use up an agent's limit", p.ID)
 		}
-		if keepsContent(p) || p.ReadsFlow && !followsFlow {
+		if p.Shape.KeepsContent() || p.ReadsFlow && !followsFlow {
 			d.hold("%s remembers events' content, which could use up the limit on state", p.ID)
 		}
 		if why := costly(p); why != "" {
@@ -104,40 +102,19 @@ func relaysRefused(p *rule.Pattern) bool {
 func memory(p *rule.Pattern) time.Duration {
 	const plenty = 2 * maxUnattendedMemory // and too little to overflow
 	total := min(p.Cooldown, plenty)
-	if p.When == nil {
+	if p.Shape.Remembers() {
 		total += min(p.Within, plenty) * time.Duration(max(1, len(p.Steps())))
 	}
 	return total
 }
 
-func keepsContent(p *rule.Pattern) bool {
-	steps := p.Steps()
-	hasTimers := p.Sequence != nil && steps[len(steps)-1].Not // each holds its event's arguments
-	return hasTimers || p.Repeat != nil && p.Repeat.Similarity < 1 ||
-		slices.ContainsFunc(steps, func(s *rule.Step) bool { return s.Keep.Fields&largeFields != 0 || len(s.Keep.ArgKeys) > 0 })
-}
-
-// quietedByMatches reports whether a fed-back match can prevent the pattern's own.
-func quietedByMatches(p *rule.Pattern) bool {
-	if r := p.Repeat; r != nil {
-		return r.When.Kinds&event.Match != 0 || r.Reset != nil && r.Reset.Kinds&event.Match != 0
-	}
-	return slices.ContainsFunc(p.Steps(), func(s *rule.Step) bool { return s.Not && s.When.Kinds&event.Match != 0 })
-}
-
 func costly(p *rule.Pattern) string {
-	conditions, values := append([]*expr.Condition{p.Scope, p.When}, p.Unless...), []*expr.Value{p.Key}
-	for _, step := range p.Steps() {
-		if conditions = append(conditions, step.When); len(step.Joined) > 0 {
-			return "a comparison between steps"
-		}
+	if slices.ContainsFunc(p.Steps(), func(step *rule.Step) bool { return len(step.Joined) > 0 }) {
+		return "a comparison between steps"
 	}
-	if w := p.Window; w != nil {
-		conditions, values = append(conditions, w.When, w.Judge, w.Having), append(values, w.Sum, w.Min, w.Max, w.Distinct)
-	}
-	if r := p.Repeat; r != nil {
-		conditions, values = append(conditions, r.When, r.Reset), append(values, r.Of, r.Progress)
-	}
+	conditions, values := p.Shape.Expressions()
+	conditions = slices.Concat([]*expr.Condition{p.Scope}, conditions, p.Unless)
+	values = append([]*expr.Value{p.Key}, values...)
 	for _, part := range p.Then.Reason {
 		values = append(values, part.Value)
 	}
