@@ -7,14 +7,12 @@ import json
 import uuid
 from collections import ChainMap
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
+from typing import Any, Protocol, TypeVar, cast, overload
 
+from ._commands import Inbox
 from ._errors import Refused, refusal
 from ._flavour import AWAITING, BLOCKING, Flavour, block
-from ._wire import EventFields, Outcome, require_name, to_json, to_text
-
-if TYPE_CHECKING:
-    from ._session import Session
+from ._wire import Event, EventFields, Kind, Outcome, require_name, to_json, to_text
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -59,10 +57,23 @@ class _Tool:
         return {first: named[first]} if first in ("self", "cls") and first in named else {}
 
 
+class Checker(Protocol):
+    """What a guarded tool needs of the session that it runs in."""
+
+    _tools: ChainMap[str, _Tool]
+    _inbox: Inbox
+
+    def _event(self, kind: Kind, fields: EventFields) -> Event: ...
+
+    def _report(self, event: Event) -> None: ...
+
+    async def _check(self, flavour: Flavour, kind: Kind, fields: EventFields) -> Outcome: ...
+
+
 class Guards:
     """The guarded tools of a client or a session."""
 
-    def __init__(self, session: Callable[[], "Session"], parent: "Guards | None" = None) -> None:
+    def __init__(self, session: Callable[[], Checker], parent: "Guards | None" = None) -> None:
         self._guarding = session
         self._tools: ChainMap[str, _Tool] = parent._tools.new_child() if parent else ChainMap()
 
@@ -99,7 +110,7 @@ class Guards:
 
 
 async def _run(
-    flavour: Flavour, session: "Session", tool: _Tool, args: tuple[Any, ...], kwargs: dict[str, Any]
+    flavour: Flavour, session: Checker, tool: _Tool, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     named = tool.named(args, kwargs)
     receiver = tool.receiver(named)
@@ -126,7 +137,7 @@ async def _run(
     return result if verdict.text is None else _like(result, verdict.text)
 
 
-async def _passed(flavour: Flavour, session: "Session", kind: Any, fields: EventFields) -> Outcome:
+async def _passed(flavour: Flavour, session: Checker, kind: Kind, fields: EventFields) -> Outcome:
     verdict = await session._check(flavour, kind, fields)
     if not verdict.allowed:
         raise refusal(verdict)
@@ -164,5 +175,5 @@ def unusable(verdict: Outcome, problem: str) -> Outcome:
     return dataclasses.replace(verdict, action="deny", reason=reason, error=error)
 
 
-def report_failure(session: "Session", call: EventFields, error: Exception) -> None:
+def report_failure(session: Checker, call: EventFields, error: Exception) -> None:
     session._report(session._event("tool_result", {**call, "error": f"{type(error).__name__}: {error}"}))
