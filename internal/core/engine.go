@@ -2,6 +2,8 @@
 // no clock, goroutine, randomness or I/O, so serving, testing, replaying and
 // recovering are the same code.
 //
+// It may use window, correct, patterns and inspect, and links no NATS or ClickHouse.
+//
 // An Engine hands each record to its lane: a localLane, which owns sessions, or the
 // wideLane, which runs the patterns that span partitions. The work is done by parts
 // with one job each. A part calls only those that are listed after it.

@@ -1,5 +1,8 @@
 // Package daemon is `cepd serve`: it shares the log's lanes with other daemons,
 // keeps the patterns in force, archives, and serves HTTP.
+//
+// It owns the clock and the goroutines around core, and may use log, archive,
+// access and health. It knows nothing of operator, which builds on it.
 package daemon
 
 import (

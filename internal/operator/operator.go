@@ -1,5 +1,9 @@
 // Package operator is the daemon's side for a security team: the operator API,
-// the ledger's upkeep, and alerts.
+// the ledger's upkeep, and alerts. Its folders hold the console, proposals and
+// the API's client.
+//
+// It lies on top, and may use every other folder but agent and testkit. It
+// changes a running engine only by adding records to the log.
 package operator
 
 import (
