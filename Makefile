@@ -1,4 +1,4 @@
-# `make demo` needs only Go. `make test` also needs Python 3 and, for the race detector, a C compiler.
+# `make demo` needs only Go. `make test` installs what else it needs: see scripts/install-test-packages.
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -7,7 +7,7 @@ PYTHON ?= python3
 GOTESTFLAGS ?= -race
 FUZZTIME ?= 30s
 
-.PHONY: build clickhouse demo test test-go test-python lint lint-go lint-python bench chaos fuzz
+.PHONY: build clickhouse demo setup test test-go test-python lint lint-go lint-python bench chaos fuzz
 
 build:
 	go build -o bin/ ./cmd/...
@@ -18,7 +18,13 @@ clickhouse: build
 demo: clickhouse
 	@go run ./examples/demo -cepd bin/cepd
 
-test: test-go test-python
+# pip waits on the network while the compiler has the cores.
+setup:
+	PYTHON="$(PYTHON)" scripts/install-test-packages
+	$(MAKE) -j2 clickhouse $(VENV)/installed
+
+test: setup
+	$(MAKE) test-go test-python
 
 test-go: clickhouse
 	go test $(GOTESTFLAGS) ./...
