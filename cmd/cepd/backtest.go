@@ -9,6 +9,8 @@ import (
 
 	"github.com/cepd/cepd/internal/archive/audit"
 	"github.com/cepd/cepd/internal/author/backtest"
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/daemon"
 	"github.com/cepd/cepd/internal/operator"
 	"github.com/cepd/cepd/internal/operator/remote"
 	"github.com/cepd/cepd/patterns"
@@ -25,9 +27,10 @@ type backtestCommand struct {
 	Examples int    `default:"3" help:"Examples of each difference."`
 	Format   string `default:"text" enum:"text,json" help:"text or json."`
 
-	Daemon   remote.Flags `embed:""`
-	Baseline []string     `group:"Without a daemon" placeholder:"SRC" help:"Compare --patterns with this set, reading the archive directly. It repeats."`
-	Archive  archiveFlags `group:"Without a daemon" embed:""`
+	Daemon   remote.Flags  `embed:""`
+	Baseline []string      `group:"Without a daemon" placeholder:"SRC" help:"Compare --patterns with this set, reading the archive directly. It repeats."`
+	Archive  archiveFlags  `group:"Without a daemon" embed:""`
+	Limits   daemon.Limits `group:"Without a daemon" embed:""`
 }
 
 func (c *backtestCommand) Run(ctx context.Context) error {
@@ -77,7 +80,7 @@ func (c *backtestCommand) readArchive(ctx context.Context) (report backtest.Repo
 	until, badUntil := audit.ParseSince(c.Until, time.Now())
 	baseline, badBaseline := patterns.Load(c.Baseline...)
 	candidate, badCandidate := patterns.Load(c.Patterns...)
-	if err := cmp.Or(badSince, badUntil, badBaseline, badCandidate); err != nil {
+	if err := cmp.Or(badSince, badUntil, badBaseline, badCandidate, c.Limits.Check()); err != nil {
 		return report, err
 	}
 	archive, closeArchive, err := c.Archive.open(ctx)
@@ -85,5 +88,7 @@ func (c *backtestCommand) readArchive(ctx context.Context) (report backtest.Repo
 		return report, err
 	}
 	defer closeArchive()
-	return backtest.Run(ctx, archive, baseline.Rules(), candidate.Rules(), backtest.Options{Since: since, Until: until, Agent: c.Agent, Examples: c.Examples})
+	options := backtest.Options{Settings: core.DefaultConfig(), Since: since, Until: until, Agent: c.Agent, Examples: c.Examples}
+	options.Settings.Limits = c.Limits.OrDefault()
+	return backtest.Run(ctx, archive, baseline.Rules(), candidate.Rules(), options)
 }

@@ -19,11 +19,12 @@ import (
 
 var errNotConfigured = errors.New("no patterns were in force yet")
 
-func defaultConfig() Config { return Config{Limits: DefaultLimits(), CommandTTL: 10 * time.Minute} }
+// DefaultConfig returns the default settings, with no patterns.
+func DefaultConfig() Config { return Config{Limits: DefaultLimits(), CommandTTL: 10 * time.Minute} }
 
 // NewConfig returns the configuration that runs a set within the default limits.
 func NewConfig(set *patterns.Set) Config {
-	config := defaultConfig()
+	config := DefaultConfig()
 	config.Patterns = set.Bundle()
 	return config
 }
@@ -41,6 +42,9 @@ type SetCache struct {
 	bundle []byte
 	set    *patterns.Set
 }
+
+// NewSetCache returns a cache that holds a set already.
+func NewSetCache(set *patterns.Set) *SetCache { return &SetCache{bundle: set.Bundle(), set: set} }
 
 // Set returns a configuration's patterns, compiled.
 func (s *SetCache) Set(config Config) (*patterns.Set, error) {

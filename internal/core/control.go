@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -98,4 +99,15 @@ func DefaultLimits() Limits {
 		TotalBytes:   2 << 30,
 		SessionIdle:  48 * time.Hour,
 	}
+}
+
+// OrDefault returns the limits with the default in place of each zero.
+func (l Limits) OrDefault() Limits {
+	defaults := DefaultLimits()
+	l.EventsPerKey = cmp.Or(l.EventsPerKey, defaults.EventsPerKey)
+	l.KeysPerAgent = cmp.Or(l.KeysPerAgent, defaults.KeysPerAgent)
+	l.AgentBytes = cmp.Or(l.AgentBytes, defaults.AgentBytes)
+	l.TotalBytes = cmp.Or(l.TotalBytes, defaults.TotalBytes)
+	l.SessionIdle = cmp.Or(l.SessionIdle, defaults.SessionIdle)
+	return l
 }

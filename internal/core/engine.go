@@ -107,10 +107,11 @@ func New(options Options) *Engine {
 	return e
 }
 
-// ForRules returns an engine that runs compiled rules, for tests: it has no snapshots.
-func ForRules(rules *rule.Set, options Options) *Engine {
+// ForRules returns an engine that runs compiled rules in place of the configuration's patterns.
+// It has no snapshots.
+func ForRules(rules *rule.Set, config Config, options Options) *Engine {
 	e := New(options)
-	e.loader.use(defaultConfig(), rules)
+	e.loader.use(config, rules)
 	return e
 }
 

@@ -2,6 +2,7 @@ package core
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/cepd/cepd/internal/core/event"
 )
@@ -26,6 +27,16 @@ func (a *arrival) decode(record *Record, table *sessionTable) {
 		a.err = a.event.Decode(record.Data)
 		a.hash = table.hash(a.event.Agent, a.event.Session)
 	}
+}
+
+// StepDecoded is Step for an event that the caller has decoded, with the error that Decode gave.
+// It leaves that event as it is.
+func (e *Engine) StepDecoded(record Record, decoded *event.Event, err error) *Effects {
+	a := &e.prefetcher.arrivals[0]
+	a.event, a.err = *decoded, err
+	a.event.OwnLabels, a.event.Calls = slices.Clone(decoded.OwnLabels), slices.Clone(decoded.Calls)
+	a.hash = e.roster.table.hash(decoded.Agent, decoded.Session)
+	return e.step(&record, a, true)
 }
 
 // Steps gives the same effects as Step does on each record, with its index, but faster.

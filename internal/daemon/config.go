@@ -81,6 +81,14 @@ func (d *Daemon) Patterns() *patterns.Set {
 	return d.configs.compiled.Load()
 }
 
+// Settings returns the configuration in force.
+func (d *Daemon) Settings() core.Config {
+	if inForce := d.configs.inForce.Load(); inForce != nil {
+		return inForce.Config
+	}
+	return d.ownSettings()
+}
+
 func (d *Daemon) rateLimit() int {
 	if inForce := d.configs.inForce.Load(); inForce != nil {
 		return inForce.Config.Limits.EventsPerSecond

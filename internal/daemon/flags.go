@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -54,6 +55,22 @@ type Limits struct {
 	SessionIdle     time.Duration `placeholder:"DURATION" help:"Silence after which a session is forgotten, unless a window or a quarantine holds it."`
 }
 
+// Check refuses limits that make no sense.
+func (l Limits) Check() error {
+	if min(l.RateLimit, l.MaxEventsPerKey, l.MaxKeysPerAgent) < 0 || l.SessionIdle < 0 {
+		return errors.New("a limit cannot be negative")
+	}
+	return nil
+}
+
+// OrDefault returns the engine's limits: those that were given, and the defaults for the rest.
+func (l Limits) OrDefault() core.Limits {
+	return core.Limits{
+		EventsPerSecond: l.RateLimit, EventsPerKey: l.MaxEventsPerKey, KeysPerAgent: l.MaxKeysPerAgent,
+		AgentBytes: int64(l.MaxAgentBytes), TotalBytes: int64(l.MaxTotalBytes), SessionIdle: l.SessionIdle,
+	}.OrDefault()
+}
+
 // Bytes is a size written like 512MiB or 4GB.
 type Bytes int64
 
@@ -76,12 +93,12 @@ func (f *Flags) check() error {
 		return errors.New("--log-max-bytes must be at least 4MiB")
 	case f.SnapshotEvery < 10*time.Millisecond || f.CheckTimeout <= 0:
 		return errors.New("--snapshot-every must be at least 10ms, and --check-timeout more than 0")
-	case min(f.ApprovalTimeout, f.CommandTTL, f.LogRetention, f.Limits.SessionIdle) < 0:
+	case min(f.ApprovalTimeout, f.CommandTTL, f.LogRetention) < 0:
 		return errors.New("a duration cannot be negative")
-	case min(f.Limits.RateLimit, f.Limits.MaxEventsPerKey, f.Limits.MaxKeysPerAgent, f.Partitions) < 0:
-		return errors.New("a limit or a number of partitions cannot be negative")
+	case f.Partitions < 0:
+		return errors.New("a number of partitions cannot be negative")
 	}
-	return nil
+	return f.Limits.Check()
 }
 
 func (f *Flags) layout() bus.Layout {
@@ -93,19 +110,7 @@ func (f *Flags) config(set *patterns.Set, layout bus.Layout, partitions int) cor
 	c := core.NewConfig(set)
 	c.Observe, c.ApprovalTimeout = f.Observe, f.ApprovalTimeout
 	c.Buckets, c.PartitionKey, c.Partitions = layout.Buckets, layout.Key, partitions
-	override(&c.CommandTTL, f.CommandTTL)
-	override(&c.Limits.EventsPerSecond, f.Limits.RateLimit)
-	override(&c.Limits.EventsPerKey, f.Limits.MaxEventsPerKey)
-	override(&c.Limits.KeysPerAgent, f.Limits.MaxKeysPerAgent)
-	override(&c.Limits.AgentBytes, int64(f.Limits.MaxAgentBytes))
-	override(&c.Limits.TotalBytes, int64(f.Limits.MaxTotalBytes))
-	override(&c.Limits.SessionIdle, f.Limits.SessionIdle)
+	c.CommandTTL = cmp.Or(f.CommandTTL, c.CommandTTL)
+	c.Limits = f.Limits.OrDefault()
 	return c
-}
-
-func override[T comparable](setting *T, value T) {
-	var unset T
-	if value != unset {
-		*setting = value
-	}
 }

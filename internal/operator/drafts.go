@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cepd/cepd/internal/author/backtest"
+	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/author/patterntest"
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
@@ -87,7 +88,7 @@ func (s *Server) try(r *request) (any, error) {
 	if err := r.decode(&body); err != nil {
 		return nil, err
 	}
-	records, err := readEvents(body.Events)
+	inputs, err := readEvents(body.Events)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +97,9 @@ func (s *Server) try(r *request) (any, error) {
 		return nil, err
 	}
 	var steps []triedEvent
-	judge := core.ForRules(rules, core.Options{})
-	for i, record := range records {
-		effects := judge.Step(record)
+	driver := offline.ForRules(rules, core.DefaultConfig())
+	for i, in := range inputs {
+		effects := driver.Feed(in)
 		step := triedEvent{Number: i + 1, Status: effects.Status, Cause: effects.Cause, Action: patterntest.Answer(effects).Action}
 		if step.Outcomes = append(step.Outcomes, effects.Outcomes...); effects.Event != nil && effects.Status != core.Invalid {
 			step.Event = view.Of(effects.Event).Brief()
@@ -109,7 +110,7 @@ func (s *Server) try(r *request) (any, error) {
 }
 
 // readEvents takes an array, or a string of JSON Lines.
-func readEvents(text []byte) (records []core.Record, _ error) {
+func readEvents(text []byte) (inputs []offline.Input, _ error) {
 	if bytes.HasPrefix(text, []byte(`"`)) {
 		text, _ = jsontext.AppendUnquote(nil, text) // it was parsed already
 	}
@@ -118,19 +119,17 @@ func readEvents(text []byte) (records []core.Record, _ error) {
 		if err != nil {
 			return nil, refusal.New(refusal.Invalid, "%v", err)
 		}
-		if len(records) == maxTriedEvents {
+		if len(inputs) == maxTriedEvents {
 			return nil, refusal.New(refusal.TooLarge, "there are more than the limit of %d events", maxTriedEvents)
 		}
-		var e event.Event
-		data := withDefaults(line.Data)
-		_ = e.Decode(data) // the engine says what is wrong with it
-		clock = cmp.Or(e.ClaimedTime, clock+int64(time.Second))
-		records = append(records, core.Record{Position: uint64(len(records) + 1), Time: clock, Data: data})
+		in := offline.Event(withDefaults(line.Data))
+		clock = cmp.Or(in.Time, clock+int64(time.Second))
+		inputs = append(inputs, in.At(clock))
 	}
-	if len(records) == 0 {
+	if len(inputs) == 0 {
 		return nil, refusal.New(refusal.Invalid, `give some "events"`)
 	}
-	return records, nil
+	return inputs, nil
 }
 
 func withDefaults(data []byte) []byte {
@@ -165,7 +164,8 @@ func (s *Server) backtest(r *request) (any, error) {
 		return nil, err
 	}
 	options := backtest.Options{
-		Since: r.moment("since", cmp.Or(body.Since, "7d")), Until: r.moment("until", cmp.Or(body.Until, "0s")), Agent: body.Agent, Examples: body.Examples,
+		Settings: s.daemon.Settings(),
+		Since:    r.moment("since", cmp.Or(body.Since, "7d")), Until: r.moment("until", cmp.Or(body.Until, "0s")), Agent: body.Agent, Examples: body.Examples,
 	}
 	if !options.Since.Before(options.Until) || body.Examples < 0 || body.Examples > maxExamples {
 		r.fail("since must lie before until, and examples be from 0 to %d", maxExamples)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/rule"
@@ -21,6 +22,9 @@ const maskMark = "[REDACTED:"
 
 // Options choose the events, and how many examples of each difference to keep.
 type Options struct {
+	// Settings give both sets their limits. The patterns in it are not used.
+	Settings core.Config
+
 	Since, Until time.Time
 	Agent        string
 	Examples     int
@@ -30,22 +34,22 @@ type sessionKey struct{ agent, session string }
 
 // side is one of the two sets.
 type side struct {
-	engine      *core.Engine
+	driver      *offline.Driver
 	matches     map[string]int
 	errors      map[string]int
 	quarantined map[sessionKey]bool
 }
 
-func newSide(rules *rule.Set) *side {
-	return &side{core.ForRules(rules, core.Options{}), map[string]int{}, map[string]int{}, map[sessionKey]bool{}}
+func newSide(rules *rule.Set, settings core.Config) *side {
+	return &side{offline.ForRules(rules, settings), map[string]int{}, map[string]int{}, map[sessionKey]bool{}}
 }
 
 type run struct {
 	Options
 	Report
 	before, after *side
-	position      uint64
-	shift         uint64 // how far position has run ahead of the archive's
+	shift         uint64              // how far the positions have run ahead of the archive's
+	approved      map[eventKey]string // the name that each approved event has in this run
 	masked        map[sessionKey]bool
 	affected      map[sessionKey]bool
 	differences   map[Change]*Difference
@@ -53,71 +57,75 @@ type run struct {
 
 // Run compares a candidate with a baseline. Both start with nothing remembered.
 func Run(ctx context.Context, archive *sink.Archive, baseline, candidate *rule.Set, o Options) (Report, error) {
+	settings := enforcing(o.Settings)
 	r := &run{
-		Options: o, before: newSide(baseline), after: newSide(candidate),
+		Options: o, before: newSide(baseline, settings), after: newSide(candidate, settings), approved: map[eventKey]string{},
 		masked: map[sessionKey]bool{}, affected: map[sessionKey]bool{}, differences: map[Change]*Difference{},
 	}
-	releases, err := readReleases(ctx, archive, o)
+	orders, err := readOrders(ctx, archive, o)
 	if err != nil {
 		return Report{}, fmt.Errorf("read the archive: %w", err)
+	}
+	for _, order := range orders {
+		if order.Type == core.Approve {
+			r.approved[order.approves()] = ""
+		}
 	}
 	for record, err := range archive.Records(ctx, sink.Filter{Agent: o.Agent, Since: o.Since, Until: o.Until}) {
 		if err != nil {
 			return Report{}, err
 		}
-		for ; len(releases) > 0 && releases[0].Time <= record.Time.UnixNano(); releases = releases[1:] {
-			r.control(releases[0])
+		for ; len(orders) > 0 && orders[0].precedes(record); orders = orders[1:] {
+			r.obey(orders[0])
 		}
 		// No set changes what becomes of a retry or of invalid input, though masking could.
 		if record.Status == string(core.Accepted) || record.Status == string(core.Refused) {
 			r.judge(record)
 		}
 	}
-	r.control(core.Record{Time: o.Until.UnixNano(), Control: true, Data: core.Control{Type: core.Tick}.Encode()})
+	for _, order := range orders {
+		r.obey(order)
+	}
+	r.step(offline.Tick().At(o.Until.UnixNano()))
 	return r.report(baseline, candidate), nil
 }
 
-// readReleases returns the operators' releases, without which a session would stay in quarantine.
-func readReleases(ctx context.Context, archive *sink.Archive, o Options) (releases []core.Record, _ error) {
-	rows, err := archive.Query(ctx, `SELECT time, agent, session FROM quarantines
-		WHERE released AND time >= toDateTime({since:Int64}) ORDER BY time`, map[string]string{"since": fmt.Sprint(max(o.Since.Unix(), 0))})
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for {
-		var at time.Time
-		release := core.Control{Type: core.Release}
-		if more, err := rows.Scan(&at, &release.Agent, &release.Session); !more {
-			return releases, err
-		}
-		releases = append(releases, core.Record{Time: at.UnixNano(), Control: true, Data: release.Encode()})
-	}
-}
-
-func (r *run) control(record core.Record) {
-	r.position++
-	record.Position = r.position
-	r.step(record)
+// obey gives an order to both sides. One that had not asked, or not quarantined, ignores it.
+func (r *run) obey(o order) {
+	o.EventID = r.approved[o.approves()]
+	r.step(offline.Control(o.Control).At(o.time.UnixNano()))
 }
 
 func (r *run) judge(record sink.Record) {
 	// Partitions interleave, and a log that was made anew counts from 1 again.
-	r.position = max(r.position+1, record.Position)
-	r.shift = r.position - record.Position
+	position := max(r.before.driver.Position()+1, record.Position)
+	r.shift = position - record.Position
+	in := offline.Event([]byte(record.Raw)).At(record.Time.UnixNano()).AtPosition(position)
+
+	// An event without an id is named after its position, which may have shifted.
+	archived := eventKey{record.Log, record.Agent, record.Session, event.Ref{ID: in.Decoded.ID, Position: record.Position}.Name()}
+	if _, isApproved := r.approved[archived]; isApproved {
+		r.approved[archived] = event.Ref{ID: in.Decoded.ID, Position: position}.Name()
+	}
+	r.count(record, in.Decoded.Check)
+	r.step(in)
+}
+
+func (r *run) count(record sink.Record, isCheck bool) {
 	session, isMasked := sessionKey{record.Agent, record.Session}, strings.Contains(record.Raw, maskMark)
 	r.masked[session] = r.masked[session] || isMasked
-	if r.Events++; isMasked {
+	r.Events++
+	if isMasked {
 		r.Masking.Events++
 	}
-	if judged := r.step(core.Record{Position: r.position, Time: record.Time.UnixNano(), Data: []byte(record.Raw)}); judged != nil && judged.Check {
+	if isCheck {
 		r.Checks++
 	}
 }
 
-func (r *run) step(record core.Record) *event.Event {
-	was, is := r.before.engine.Step(record), r.after.engine.Step(record)
-	before, after := r.before.answers(was, record.Position), r.after.answers(is, record.Position)
+func (r *run) step(in offline.Input) {
+	was, is := r.before.driver.Feed(in), r.after.driver.Feed(in)
+	before, after := r.before.answers(was), r.after.answers(is)
 	for _, answer := range after {
 		r.compare(answerTo(before, answer), answer, was.Event)
 	}
@@ -128,13 +136,12 @@ func (r *run) step(record core.Record) *event.Event {
 	}
 	r.before.noteQuarantines(was)
 	r.after.noteQuarantines(is)
-	return is.Event
 }
 
 // answers returns, for each event that was told more than allow, its strongest verdict or command.
-func (s *side) answers(effects *core.Effects, position uint64) (answers []schemas.Outcome) {
+func (s *side) answers(effects *core.Effects) (answers []schemas.Outcome) {
 	for _, o := range effects.Outcomes {
-		isSecondVerdict := o.Type == schemas.TypeVerdict && o.Position != position
+		isSecondVerdict := o.Type == schemas.TypeVerdict && o.Position != s.driver.Position()
 		switch i := slices.IndexFunc(answers, func(a schemas.Outcome) bool { return a.Position == o.Position }); {
 		case o.Type == schemas.TypeMatch:
 			if s.matches[o.Pattern]++; o.Error != "" {

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/author/patterntest"
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
@@ -18,12 +19,12 @@ import (
 // WriteTest writes the session as a test document that expects what the rules answer to it alone.
 func (x *Explainer) WriteTest(out io.Writer) error {
 	name := fmt.Sprintf("%s in the recorded session %s", x.Pattern, x.Session)
-	records := append(x.records, core.Record{Time: x.ended, Control: true, Data: core.Control{Type: core.Tick}.Encode()})
-	judge := core.ForRules(x.Rules(), core.Options{})
+	records := append(x.records, offline.Tick().At(x.ended).Record)
+	driver := offline.ForRules(x.Rules(), core.DefaultConfig())
 	events := &yaml.Node{Kind: yaml.SequenceNode}
-	for i, record := range records {
+	for _, record := range records {
 		at := time.Duration(record.Time - records[0].Time).Round(time.Millisecond)
-		record.Position, record.Time, record.Agent = uint64(i+1), patterntest.Epoch.Add(at).UnixNano(), ""
+		record.Time, record.Agent = patterntest.Epoch.Add(at).UnixNano(), ""
 		entry := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, Content: []*yaml.Node{scalar("at"), scalar(at.String())}}
 		if !record.Control {
 			for key, value := range event.Object(record.Data[bytes.IndexByte(record.Data, '{'):]).Members() {
@@ -32,7 +33,7 @@ func (x *Explainer) WriteTest(out io.Writer) error {
 				}
 			}
 		}
-		answer := patterntest.Answer(judge.Step(record))
+		answer := patterntest.Answer(driver.Feed(offline.Input{Record: record}))
 		if answer.Action != schemas.Allow {
 			entry.Content = append(entry.Content, scalar("expect"), scalar(string(answer.Action)))
 		} else if record.Control {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/rule"
@@ -115,13 +116,13 @@ func runTest(test *rule.Test, seen coverage) (failures []Failure) {
 	if test.Pattern != "" {
 		rules = rules.Alone(test.Pattern)
 	}
-	judge := core.ForRules(rules, core.Options{})
+	driver := offline.ForRules(rules, core.DefaultConfig())
 	for i, entry := range test.Entries {
-		record := core.Record{Position: uint64(i + 1), Time: Epoch.Add(entry.At).UnixNano(), Data: entry.Event}
-		if entry.Event == nil {
-			record.Control, record.Data = true, core.Control{Type: core.Tick}.Encode()
+		in := offline.Tick()
+		if entry.Event != nil {
+			in = offline.Event(entry.Event)
 		}
-		effects := judge.Step(record)
+		effects := driver.Feed(in.At(Epoch.Add(entry.At).UnixNano()))
 		seen.note(rules, effects.Outcomes, i == len(test.Entries)-1 || effects.Verdict != "")
 		if problem := compare(entry, effects); problem != "" {
 			message := fmt.Sprintf("event %d, at %s: %s", i+1, entry.At, problem)
@@ -133,13 +134,12 @@ func runTest(test *rule.Test, seen coverage) (failures []Failure) {
 
 // Answer returns what a test's expect is compared with: a check's verdict, or else the strongest command.
 func Answer(effects *core.Effects) schemas.Outcome {
-	answer := schemas.Outcome{Action: cmp.Or(effects.Verdict, schemas.Allow)}
+	if effects.Verdict != "" {
+		return offline.Verdict(effects)
+	}
+	answer := schemas.Outcome{Action: schemas.Allow}
 	for _, outcome := range effects.Outcomes {
-		if effects.Verdict != "" {
-			if outcome.Type == schemas.TypeVerdict && outcome.EventID == effects.Event.Name() {
-				return outcome
-			}
-		} else if outcome.Type == schemas.TypeCommand && !answer.Action.AtLeast(outcome.Action) {
+		if outcome.Type == schemas.TypeCommand && !answer.Action.AtLeast(outcome.Action) {
 			answer = outcome
 		}
 	}

@@ -9,9 +9,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/author/transcript"
-	"github.com/cepd/cepd/internal/core"
-	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/internal/text/lines"
 )
@@ -24,11 +23,13 @@ type File struct {
 
 // Entry is a record and where it was read. Its Time is 0 if the line gave none.
 type Entry struct {
-	core.Record
-	File     string
-	Line     int
-	Exported bool // it has the position that it had in the log
+	offline.Input
+	File string
+	Line int
 }
+
+// Exported reports whether the entry is from an exported log, whose position it keeps.
+func (e Entry) Exported() bool { return e.Placed }
 
 // Place is file:line.
 func (e Entry) Place() string { return fmt.Sprintf("%s:%d", e.File, e.Line) }
@@ -40,17 +41,17 @@ func Entries(files []File) iter.Seq2[Entry, error] {
 		for _, file := range files {
 			for line, err := range lines.Read(file.Name, file) {
 				entry := Entry{File: file.Name, Line: line.Number}
-				var records []core.Record
+				var inputs []offline.Input
 				if err == nil {
 					p.transcripts.Array = line.Array
-					if records, entry.Exported, err = p.parse(file.Name, line.Data); err != nil {
+					if inputs, err = p.parse(file.Name, line.Data); err != nil {
 						err = fmt.Errorf("%s: %w", entry.Place(), err)
 					}
 				}
 				if err != nil && !yield(entry, err) {
 					return
 				}
-				for _, entry.Record = range records {
+				for _, entry.Input = range inputs {
 					if !yield(entry, nil) {
 						return
 					}
@@ -61,17 +62,13 @@ func Entries(files []File) iter.Seq2[Entry, error] {
 }
 
 type parser struct {
-	event       event.Event
 	transcripts transcript.Reader
 }
 
-var tick = core.Control{Type: core.Tick}.Encode()
-
-func (p *parser) parse(file string, line []byte) (_ []core.Record, isExported bool, _ error) {
-	err := p.event.Decode(line)
-	asEvent := []core.Record{{Time: p.event.ClaimedTime, Data: line}}
-	if err == nil || p.event.Kind != 0 {
-		return asEvent, false, nil
+func (p *parser) parse(file string, line []byte) ([]offline.Input, error) {
+	asEvent := offline.Event(line)
+	if asEvent.Invalid == nil || asEvent.Decoded.Kind != 0 {
+		return []offline.Input{asEvent}, nil
 	}
 	var typed struct{ Type string }
 	_ = json.Unmarshal(line, &typed) // what has no type is left to the engine, which says what is wrong
@@ -79,24 +76,25 @@ func (p *parser) parse(file string, line []byte) (_ []core.Record, isExported bo
 	case typed.Type == "record":
 		record, err := parseExported(line)
 		if err != nil {
-			return nil, true, err
+			return nil, err
 		}
-		return []core.Record{record}, true, nil
-	case typed.Type == "tick" && p.event.ClaimedTime == 0:
-		return nil, false, errors.New(`a tick needs a "time" in RFC 3339, or Unix seconds or milliseconds`)
+		return []offline.Input{{Record: record, Placed: true}}, nil
+	case typed.Type == "tick" && asEvent.Time == 0:
+		return nil, errors.New(`a tick needs a "time" in RFC 3339, or Unix seconds or milliseconds`)
 	case typed.Type == "tick":
-		return []core.Record{{Time: p.event.ClaimedTime, Control: true, Data: tick}}, false, nil
+		return []offline.Input{offline.Tick().At(asEvent.Time)}, nil
 	}
 	events, isTranscript, err := p.transcripts.Events(file, line)
 	if !isTranscript {
-		return asEvent, false, nil
+		return []offline.Input{asEvent}, nil
 	}
-	var records []core.Record
+	var inputs []offline.Input
 	for _, e := range events {
 		data, failure := eventjson.Marshal(e)
-		records, err = append(records, core.Record{Time: e.Time.UnixNano(), Data: data}), cmp.Or(err, failure)
+		inputs = append(inputs, offline.Event(data).At(e.Time.UnixNano()))
+		err = cmp.Or(err, failure)
 	}
-	return records, false, err
+	return inputs, err
 }
 
 // sortedByTime reads everything first. A line without a time stays behind the one before it.

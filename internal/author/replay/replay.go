@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/patterns"
 )
@@ -23,10 +24,9 @@ type Replay struct {
 	// Each is shown every record's effects, and may end the run with an error.
 	Each func(Entry, *core.Effects) error
 
-	engine   *core.Engine
-	history  []core.Record
-	position uint64
-	clock    int64
+	driver  *offline.Driver
+	history []core.Record
+	clock   int64
 
 	late, untimed, unread int
 	firstLate             string
@@ -37,10 +37,10 @@ const maxHistory = 1 << 20
 
 // Run replays the files. An invalid event is only a warning, as in the daemon;
 // input that cannot be read is an error, after the rest has been replayed.
-func (r *Replay) Run(files []File) error {
+func (r *Replay) Run(files []File) (err error) {
 	r.Engine.History = r.past
-	r.engine = core.New(r.Engine)
-	if err := r.configure(core.NewConfig(r.Patterns)); err != nil {
+	r.driver, err = offline.New(r.Patterns, core.DefaultConfig(), r.Engine)
+	if err != nil {
 		return err
 	}
 	entries := Entries(files)
@@ -68,27 +68,15 @@ func (r *Replay) Run(files []File) error {
 }
 
 // InForce returns the patterns that the last record was judged under.
-func (r *Replay) InForce() *patterns.Set { return r.engine.Patterns() }
-
-func (r *Replay) configure(config core.Config) error {
-	data := core.Control{Type: core.Configure, Config: &config}.Encode()
-	if effects := r.engine.Step(core.Record{Position: r.position, Control: true, Data: data}); effects.Cause != "" {
-		return errors.New(effects.Cause)
-	}
-	return nil
-}
+func (r *Replay) InForce() *patterns.Set { return r.driver.State().Patterns() }
 
 func (r *Replay) step(entry Entry) error {
-	if !entry.Exported {
-		entry.Position = r.position + 1
-	}
-	r.position = max(r.position, entry.Position)
-	if entry.Exported && entry.Control && !r.Recorded {
+	if entry.Exported() && entry.Control && !r.Recorded {
 		entry.Data = r.underOwnPatterns(entry.Data)
 	}
-	effects := r.engine.Step(entry.Record)
+	effects := r.driver.Feed(entry.Input)
 	switch {
-	case entry.Exported:
+	case entry.Exported():
 		if r.Recorded {
 			r.history = append(r.history[max(0, len(r.history)-maxHistory):], entry.Record)
 		}
@@ -114,11 +102,10 @@ func (r *Replay) underOwnPatterns(data []byte) []byte {
 	var control core.Control
 	switch err := json.Unmarshal(data, &control); {
 	case err == nil && control.Lane != nil:
-		return tick
+		return offline.Tick().Data
 	case err == nil && control.Config != nil:
-		config := control.Config
-		config.Patterns, config.Partitions, config.Observe, config.WarmFrom = r.Patterns.Bundle(), 1, false, 0
-		return control.Encode()
+		control.Config.Observe = false
+		return offline.Configure(r.Patterns, *control.Config).Data
 	}
 	return data
 }
