@@ -81,7 +81,7 @@ func TestWithTheArchive(t *testing.T) {
 	t.Run("ledger", func(t *testing.T) {
 		entries := c.ledger("")
 		c.await("the ledger is archived", "/v1/ledger/verify", fmt.Sprintf(`"archived":%d,"problems":[]`, len(entries)))
-		page, err := os.ReadFile(filepath.Join(cepdtest.Root(), "docs/rollout.md"))
+		page, err := os.ReadFile(filepath.Join(cepdtest.Root(), "docs/ledger.md"))
 		must(t, err)
 		query := string(regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(page)[1])
 		if broken := sql(query); broken != "" {
