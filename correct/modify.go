@@ -71,15 +71,17 @@ func (c *Corrector) Modify(matches []Match, view *expr.View) ([]Match, *expr.Vie
 			return err
 		}
 		all = Change{cmp.Or(m.Change.Tool, all.Tool), cmp.Or(m.Change.Args, all.Args), cmp.Or(m.Change.Text, all.Text)}
-		if m.Change.alters(view.Event) {
-			view = c.apply(m.Change, view)
-		}
+		view = c.Apply(m.Change, view)
 		return nil
 	})
 	return matches, view, all
 }
 
-func (c *Corrector) apply(change Change, view *expr.View) *expr.View {
+// Apply returns the event with its replacements. That is the same view if they change nothing.
+func (c *Corrector) Apply(change Change, view *expr.View) *expr.View {
+	if !change.alters(view.Event) {
+		return view
+	}
 	next := *view.Event
 	next.Tool, next.Args = cmp.Or(change.Tool, next.Tool), cmp.Or(change.Args, next.Args)
 	if change.Text != nil {

@@ -109,6 +109,13 @@ func (m *Matcher) keyOf(p *rule.Pattern) (key string, err error) {
 	return key, err
 }
 
+// KeyValue returns the value that a pattern is keyed by for a judged event, whether or not that concerned it.
+func (m *Matcher) KeyValue(j *Judgement, p *rule.Pattern) string {
+	m.frame.Event = j.View
+	value, _ := m.keyOf(p) // without one, the state is filed under ""
+	return value
+}
+
 // Key returns where a pattern files its state for a key's value. Unless told to make it, it may be nil.
 func (m *Matcher) Key(j *Judgement, p *rule.Pattern, value string, create bool) *state.Key {
 	if p.By == rule.BySession {

@@ -81,8 +81,8 @@ func (g *gate) admit(record *Record, a *arrival) {
 	s.lastSeen = g.clock.now
 	g.roster.space.Hold(&s.Key, max(s.Hold, g.clock.now+int64(g.policy.config.Limits.SessionIdle)))
 	full := g.quota.makeRoom(s, incoming)
-	if full != nil && incoming.Check {
-		g.out.reject(incoming, full)
+	if refusal := g.precedent.refusal(incoming, full); refusal != nil {
+		g.out.reject(incoming, refusal)
 	} else {
 		s.noteID(id, incoming.Content)
 		g.decider.enrich(s, incoming)

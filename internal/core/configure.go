@@ -20,7 +20,9 @@ import (
 var errNotConfigured = errors.New("no patterns were in force yet")
 
 // DefaultConfig returns the default settings, with no patterns.
-func DefaultConfig() Config { return Config{Limits: DefaultLimits(), CommandTTL: 10 * time.Minute} }
+func DefaultConfig() Config {
+	return Config{Semantics: Semantics, Limits: DefaultLimits(), CommandTTL: 10 * time.Minute}
+}
 
 // NewConfig returns the configuration that runs a set within the default limits.
 func NewConfig(set *patterns.Set) Config {

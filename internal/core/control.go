@@ -61,6 +61,9 @@ const (
 
 // Config is all that decides what the engine does, so it is recorded in the log.
 type Config struct {
+	// Semantics is that of the release that recorded it. See JudgedBy.
+	Semantics int `json:"semantics,omitempty"`
+
 	Patterns []byte `json:"patterns"` // from (*patterns.Set).Bundle
 	Limits   Limits `json:"limits"`
 	Observe  bool   `json:"observe,omitempty"` // run every pattern in shadow

@@ -47,7 +47,7 @@ func (d *decider) decide(s *session, incoming *event.Event, id uint64, hasRoom b
 	if hasRoom {
 		d.accept(s, j)
 	}
-	if len(matches) > 0 {
+	if len(matches) > 0 || d.precedent != nil {
 		d.followUp(s, incoming, d.judge.announce(j, matches, false), false)
 	}
 }
@@ -60,6 +60,10 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 	}
 	j := d.judge.match(firstJudgement, s, d.policy.frame.Open(&d.view, check, s.flow), "")
 	matches := d.judge.resolve(j, true)
+	if verdict := d.precedent.verdictOn(check); verdict != nil {
+		d.decideAsBefore(s, id, j, *verdict)
+		return
+	}
 	var change correct.Change
 	if isModifiable(matches) {
 		var final *expr.View
@@ -69,10 +73,18 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 			matches = correct.Merge(matches, d.policy.corrector.Settle(d.judge.resolve(j, true), final))
 		}
 	}
+	announced := d.judge.announce(j, matches, true)
+	verdict := verdictOn(j.View.Event, correct.Strongest(matches), change, "")
+	if d.precedent != nil {
+		uphold(&verdict, announced)
+	}
+	d.conclude(s, id, j, announced, verdict)
+}
+
+// conclude answers a check, whose final form j has judged.
+func (d *decider) conclude(s *session, id uint64, j *window.Judgement, announced []schemas.Outcome, verdict schemas.Outcome) {
 	final := j.View.Event
 	d.out.effects.Event = final
-	announced := d.judge.announce(j, matches, true)
-	verdict := verdictOn(final, correct.Strongest(matches), change, "")
 	if verdict.Action == schemas.Ask {
 		d.desk.open(s, final, &verdict)
 	}
@@ -179,11 +191,15 @@ func (d *decider) approve(waiting *ask, control Control) {
 	j := d.judge.match(firstJudgement, s, d.revive(s, waiting.event), "")
 	matches := d.policy.corrector.Settle(d.judge.resolve(j, true), j.View)
 	approved := j.View.Event
-	if strongest := correct.Strongest(matches); strongest != nil && strongest.Action.AtLeast(schemas.Deny) {
-		stronger := verdictOn(approved, strongest, correct.Change{}, "")
-		stronger.Operator, j.Cause = control.Operator, secondVerdict
+	outcome := verdictOn(approved, correct.Strongest(matches), correct.Change{}, "")
+	outcome.Operator = control.Operator
+	if given := d.precedent.answerTo(waiting); given != nil {
+		outcome = *given
+	}
+	if outcome.Action.AtLeast(schemas.Deny) {
+		j.Cause = secondVerdict
 		announced := d.judge.announce(j, slices.DeleteFunc(matches, func(m correct.Match) bool { return !m.Action.AtLeast(schemas.Deny) }), true)
-		d.desk.answer(waiting, func(verdict *schemas.Outcome) { *verdict = stronger })
+		d.desk.answer(waiting, func(verdict *schemas.Outcome) { *verdict = outcome })
 		d.followUp(s, approved, announced, true)
 		return
 	}

@@ -65,6 +65,8 @@ type common struct {
 	roster roster
 	out    outbox
 	packer packer
+
+	precedent *Precedent // of the record at hand
 }
 
 // A lane is the role that an engine has in a log.
@@ -130,7 +132,7 @@ func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effect
 		effects.Clock = e.clock.now
 		e.roster.space.CloseEmptyAccounts()
 	}()
-	e.clock.position = record.Position
+	e.clock.position, e.precedent = record.Position, record.Precedent
 	if !decoded {
 		a.decode(record, &e.roster.table)
 	}
@@ -139,6 +141,9 @@ func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effect
 		e.lane.takeEvent(*record, a)
 	} else if err := e.takeControl(record); err != nil {
 		effects.Cause = err.Error()
+	}
+	if local, ok := e.lane.(*localLane); ok && e.precedent != nil {
+		local.abide(e.precedent)
 	}
 	return effects
 }

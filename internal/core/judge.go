@@ -57,6 +57,9 @@ func (g *judge) resolve(j *window.Judgement, answerable bool) []correct.Match {
 // announce adds the matches to the effects, and returns that part of them.
 func (g *judge) announce(j *window.Judgement, matches []correct.Match, answered bool) []schemas.Outcome {
 	from := len(g.out.effects.Outcomes)
+	if g.precedent != nil {
+		matches = g.restate(j, matches, answered)
+	}
 	for i := range matches {
 		m := &matches[i]
 		match := newOutcome(schemas.TypeMatch, j.View.Event, m.Action, m.Pattern.ID, j.Cause)

@@ -13,6 +13,8 @@ type Record struct {
 	Agent    string // the agent of the subject it came on, unescaped; empty trusts the body
 	Bucket   int    // the bucket it was stored in; checked if Agent is set and the Config has Buckets
 	Data     []byte // must not change afterwards: the engine reads it in place
+
+	Precedent *Precedent // set if other semantics have judged the record before
 }
 
 // Status says what became of an event.

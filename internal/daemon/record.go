@@ -98,7 +98,7 @@ func (d *Daemon) tryRecord(ctx context.Context, change Change, pick basis) (uint
 	if err != nil {
 		return 0, err
 	}
-	config.Patterns, config.WarmFrom = set.Bundle(), 0
+	config.Patterns, config.Semantics, config.WarmFrom = set.Bundle(), core.Semantics, 0
 	if err := d.configs.sets.Validate(config); err != nil {
 		return 0, retry.Final(err)
 	}

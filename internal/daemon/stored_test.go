@@ -16,10 +16,8 @@ import (
 	"github.com/cepd/cepd/schemas"
 )
 
-// When a stored format changes, add a folder and leave the old ones as they are:
-//
-//	go test ./internal/daemon -run TestAStoredFolderOpens -keep-as v2
-var keepAs = flag.String("keep-as", "", "keep this version's data folder as testdata/stored/NAME.tar.gz")
+// testdata/README.md says when to add a folder, and how.
+var keepAs = flag.String("keep-as", "", "keep this version's data folder as NAME.tar.gz, beside the earlier ones")
 
 // State expires by the log's clock, so a folder that is opened years later needs long windows.
 var (
@@ -30,25 +28,30 @@ var (
 func TestAStoredFolderOpens(t *testing.T) {
 	t.Parallel()
 	chtest.Install(t)
-	kept, err := filepath.Glob("testdata/stored/*.tar.gz")
-	if err != nil || len(kept) == 0 && *keepAs == "" {
+	testKeptFolders(t, "testdata/stored", makeStored, wantStored)
+}
+
+// testKeptFolders holds each release's data folder, and one that is written now, to the same expectations.
+func testKeptFolders(t *testing.T, dir string, write func(*testing.T) string, want func(*testing.T, string)) {
+	archives, err := filepath.Glob(dir + "/*.tar.gz")
+	if err != nil || len(archives) == 0 && *keepAs == "" {
 		t.Fatalf("no folder is kept: %v", err)
 	}
-	for _, archive := range kept {
+	for _, archive := range archives {
 		t.Run(filepath.Base(archive), func(t *testing.T) {
 			t.Parallel()
 			data := t.TempDir()
 			tar(t, "-xzf", archive, "-C", data)
-			wantStored(t, data)
+			want(t, data)
 		})
 	}
 	t.Run("this version", func(t *testing.T) {
 		t.Parallel()
-		data := makeStored(t)
+		data := write(t)
 		if *keepAs != "" {
-			tar(t, "-czf", "testdata/stored/"+*keepAs+".tar.gz", "--owner=0", "--group=0", "--numeric-owner", "-C", data, ".")
+			tar(t, "-czf", dir+"/"+*keepAs+".tar.gz", "--owner=0", "--group=0", "--numeric-owner", "-C", data, ".")
 		}
-		wantStored(t, data)
+		want(t, data)
 	})
 }
 

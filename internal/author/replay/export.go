@@ -65,3 +65,18 @@ func parseExported(line []byte) (core.Record, error) {
 	}
 	return record, nil
 }
+
+// caveat speaks up where an export begins a stretch that another release judged.
+func (p *parser) caveat(entry Entry) string {
+	var control core.Control
+	if !entry.Exported() || !entry.Control || json.Unmarshal(entry.Data, &control) != nil || control.Config == nil {
+		return ""
+	}
+	before := p.semantics
+	p.semantics = control.Config.JudgedBy()
+	if p.semantics == before || p.semantics == core.Semantics {
+		return ""
+	}
+	return fmt.Sprintf("%s: another release of cepd judged these records (semantics %d, and this one has %d), so the replay may differ from what it sent",
+		entry.Place(), p.semantics, core.Semantics)
+}

@@ -26,6 +26,8 @@ type Entry struct {
 	offline.Input
 	File string
 	Line int
+	// Caveat, if set, is a warning for whoever replays it.
+	Caveat string
 }
 
 // Exported reports whether the entry is from an exported log, whose position it keeps.
@@ -52,6 +54,7 @@ func Entries(files []File) iter.Seq2[Entry, error] {
 					return
 				}
 				for _, entry.Input = range inputs {
+					entry.Caveat = p.caveat(entry)
 					if !yield(entry, nil) {
 						return
 					}
@@ -63,6 +66,7 @@ func Entries(files []File) iter.Seq2[Entry, error] {
 
 type parser struct {
 	transcripts transcript.Reader
+	semantics   int // of the last exported configuration
 }
 
 func (p *parser) parse(file string, line []byte) ([]offline.Input, error) {

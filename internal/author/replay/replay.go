@@ -71,6 +71,9 @@ func (r *Replay) Run(files []File) (err error) {
 func (r *Replay) InForce() *patterns.Set { return r.driver.State().Patterns() }
 
 func (r *Replay) step(entry Entry) error {
+	if entry.Caveat != "" {
+		r.Warn(entry.Caveat)
+	}
 	if entry.Exported() && entry.Control && !r.Recorded {
 		entry.Data = r.underOwnPatterns(entry.Data)
 	}

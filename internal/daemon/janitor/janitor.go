@@ -132,9 +132,7 @@ func (j *Janitor) replayable(ctx context.Context, wanted uint64, urgent bool) (u
 		}
 		older := slots[1].Cursor.Through
 		if oldest = min(oldest, older); older < wanted && urgent {
-			request, cancel := context.WithTimeout(ctx, retry.Request)
-			_, _ = lane.Ask(request, j.Store.JS.Conn(), l.Name, lane.Query{Snapshot: true}) // the next round asks again
-			cancel()
+			j.askForSnapshot(ctx, l.Name)
 		}
 	}
 	through := min(wanted, oldest)
@@ -148,6 +146,25 @@ func (j *Janitor) replayable(ctx context.Context, wanted uint64, urgent bool) (u
 		}
 	}
 	return through, nil
+}
+
+func (j *Janitor) askForSnapshot(ctx context.Context, name string) {
+	ctx, cancel := context.WithTimeout(ctx, retry.Request)
+	defer cancel()
+	_, _ = lane.Ask(ctx, j.Store.JS.Conn(), name, lane.Query{Snapshot: true}) // the next round asks again
+}
+
+// unneeded lowers a sequence of the journal to what no replay from the lane's snapshots could consult.
+func (j *Janitor) unneeded(ctx context.Context, name string, wanted uint64, urgent bool) (uint64, error) {
+	slots, err := snapshot.Slots(ctx, j.Store, name)
+	if err != nil {
+		return 0, err
+	}
+	passed, err := journal.Passed(ctx, j.Store, name, slots[1].Cursor.Through)
+	if err == nil && passed < wanted && urgent {
+		j.askForSnapshot(ctx, name)
+	}
+	return min(wanted, passed), err
 }
 
 func (j *Janitor) purgeJournal(ctx context.Context) error {
@@ -166,6 +183,12 @@ func (j *Janitor) purgeJournal(ctx context.Context) error {
 			return err
 		}
 		through := min(w.given(progress.Journal), max(last, 1)-1)
+		if through <= w.before {
+			continue
+		}
+		if through, err = j.unneeded(ctx, l.Name, through, w.crowded); err != nil {
+			return err
+		}
 		if through <= w.before {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/log/journal"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/snapshot"
@@ -33,6 +34,8 @@ type follower struct {
 	reader  *tail.Reader
 	batch   []tail.Message
 	waiting []tail.Message // the rest of batch
+
+	journalled journalled
 }
 
 // Follow keeps up with the lane's owner until ctx ends, and returns the state for Run, or nil.
@@ -58,6 +61,7 @@ func (f *follower) follow(ctx context.Context, ready func(bool)) error {
 	}
 	f.reader = f.Store.Tail(ctx, f.cursor.Log, f.Lane, f.cursor.Through, f.report)
 	defer f.reader.Close()
+	defer f.journalled.close()
 	for ok := true; ok; ok = retry.Sleep(ctx, followEvery) {
 		began := time.Now()
 		// The state outlasts NATS being away, which is when it may be needed next.
@@ -89,6 +93,9 @@ func (f *follower) begin(ctx context.Context) error {
 		m.configure(config, 0)
 	}
 	m.history, f.Memory = f.readHistory(ctx, m, f.report, func(error) {}), m
+	f.consult(m, func(record *core.Record) (*core.Precedent, error) {
+		return f.journalled.precedent(ctx, f.Runner, record, f.report)
+	}, func(error) {})
 	return nil
 }
 
@@ -135,6 +142,9 @@ func (f *follower) stepUpTo(ctx context.Context, sent store.Cursor) error {
 	}
 	for range f.steps(f.waiting[:count]) {
 		continue
+	}
+	if !f.judgedByOthers() {
+		f.journalled.close()
 	}
 	f.waiting = f.waiting[count:]
 	return ctx.Err()

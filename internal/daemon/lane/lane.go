@@ -60,6 +60,9 @@ type run struct {
 	drained  bool   // no record is known to wait
 	problems problems
 
+	journalled   journalled
+	unjournalled unjournalled
+
 	output    output
 	timers    timers
 	snapshots snapshots
@@ -104,6 +107,7 @@ func (r *Runner) runOnce(ctx context.Context, held *lease.Lease, followed **Memo
 	defer func() {
 		fail(nil)
 		l.tasks.Wait()
+		l.journalled.close()
 		l.problems.clear()
 	}()
 
@@ -206,6 +210,9 @@ func (l *run) step(messages []tail.Message) {
 		if record.Position > l.sent.Through && !l.spoiled {
 			l.emit(*record, effects)
 		}
+	}
+	if l.cursor.Through >= l.sent.Through {
+		l.journalled.close()
 	}
 	l.snapshots.records += len(messages)
 	l.snapshots.judging += time.Since(began)

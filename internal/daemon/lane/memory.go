@@ -18,9 +18,10 @@ type Memory struct {
 	engine *core.Engine
 	cursor store.Cursor
 	// Up to here, it is known that no record was purged before the engine had it.
-	verified uint64
-	history  func(from, to uint64) iter.Seq[core.Record]
-	spoiled  bool // the engine was denied history, so nothing more may come of it
+	verified  uint64
+	history   func(from, to uint64) iter.Seq[core.Record]
+	precedent func(*core.Record) *core.Precedent
+	spoiled   bool // the engine was denied history or a precedent, so nothing more may come of it
 
 	records [recordsAtOnce]core.Record
 }
@@ -31,6 +32,11 @@ func (m *Memory) steps(messages []tail.Message) iter.Seq2[*core.Record, *core.Ef
 		records := m.records[:len(messages)]
 		for i := range messages {
 			records[i] = store.Record(&messages[i])
+		}
+		if m.judgedByOthers() {
+			for i := range records {
+				records[i].Precedent = m.precedent(&records[i])
+			}
 		}
 		for i, effects := range m.engine.Steps(records) {
 			record := &records[i]

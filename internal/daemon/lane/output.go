@@ -105,9 +105,10 @@ func (l *run) emit(record core.Record, effects *core.Effects) {
 		out := &effects.Outcomes[i]
 		data := outcome.Encode(out, o.maxBytes)
 		o.encoded = append(o.encoded, data)
-		if i == answer {
+		switch {
+		case i == answer:
 			l.answer(record, out, data)
-		} else {
+		case !l.unjournalled.stored[out.ID]:
 			o.keep(out, data)
 		}
 		l.count(out)
@@ -145,9 +146,9 @@ func answerIn(record core.Record, effects *core.Effects) int {
 }
 
 // answer publishes a verdict without storing it first. That needs no fence, as
-// every owner comes to the same verdict, and an agent that misses it asks again.
+// every owner of one release comes to the same verdict, and an agent that misses it asks again.
 func (l *run) answer(record core.Record, verdict *schemas.Outcome, data []byte) {
-	if verdict.Agent == "" || verdict.Session == "" {
+	if verdict.Agent == "" || verdict.Session == "" || l.mayBeAnswered(record) {
 		return
 	}
 	err := l.Store.JS.Conn().PublishMsg(&nats.Msg{

@@ -26,6 +26,7 @@ func (l *run) restore(ctx context.Context, followed *Memory) (*journal.Writer, e
 		return nil, err
 	}
 	l.history = l.readHistory(ctx, l.Memory, l.problems.reporter("warming"), l.fail)
+	l.consult(l.Memory, func(record *core.Record) (*core.Precedent, error) { return l.precedent(ctx, record) }, l.fail)
 
 	request, cancel := context.WithTimeout(ctx, 2*retry.Request)
 	defer cancel()
