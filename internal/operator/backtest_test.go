@@ -36,7 +36,7 @@ func TestABacktestKeepsApprovalsAndLimits(t *testing.T) {
 	for _, session := range []string{"approved", "without-id", "unanswered"} {
 		c.want(schemas.Allow, session, "ship")
 	}
-	for range 3 {
+	for range 4 {
 		c.want(schemas.Allow, "busy", "read")
 	}
 	c.want(schemas.Allow, "busy", "send")
@@ -62,14 +62,14 @@ then: {action: deny}`)}
 		candidate := []string{"--patterns", cepdtest.WriteFile(t, "candidate.yaml", guard+`---
 id: many-reads
 within: 1h
-window: {when: is_call && event.tool == "read", having: count > 2}
+window: {when: is_call && event.tool == "read", having: count > 3}
 then: {action: deny}`)}
 		if got := c.differences(append(candidate, withoutDaemon...)...); got != "1 deny by many-reads in busy" {
 			t.Errorf("within the default limits: got %q", got)
 		}
 		for _, way := range [][]string{nil, append(limit, withoutDaemon...)} {
 			if got := c.differences(append(candidate, way...)...); got != "" {
-				t.Errorf("%v: got %q, though the window holds two events", way, got)
+				t.Errorf("%v: got %q, though the window remembers two events", way, got)
 			}
 		}
 	})
