@@ -19,11 +19,14 @@ import (
 
 var errNotConfigured = errors.New("no patterns were in force yet")
 
-func defaultConfig() Config { return Config{Limits: DefaultLimits(), CommandTTL: 10 * time.Minute} }
+// DefaultConfig returns the default settings, with no patterns.
+func DefaultConfig() Config {
+	return Config{Semantics: Semantics, Limits: DefaultLimits(), CommandTTL: 10 * time.Minute}
+}
 
 // NewConfig returns the configuration that runs a set within the default limits.
 func NewConfig(set *patterns.Set) Config {
-	config := defaultConfig()
+	config := DefaultConfig()
 	config.Patterns = set.Bundle()
 	return config
 }
@@ -41,6 +44,9 @@ type SetCache struct {
 	bundle []byte
 	set    *patterns.Set
 }
+
+// NewSetCache returns a cache that holds a set already.
+func NewSetCache(set *patterns.Set) *SetCache { return &SetCache{bundle: set.Bundle(), set: set} }
 
 // Set returns a configuration's patterns, compiled.
 func (s *SetCache) Set(config Config) (*patterns.Set, error) {
@@ -87,7 +93,7 @@ func (c Config) check(rules *rule.Set) error {
 
 // isWide reports whether a pattern's state would be split among partitions.
 func (c Config) isWide(p *rule.Pattern) bool {
-	hasState := p.When == nil || p.Cooldown > 0
+	hasState := p.Shape.Remembers() || p.Cooldown > 0
 	local := p.By == rule.BySession || p.By == rule.ByAgent && c.PartitionKey == ByAgent
 	return c.Partitions > 1 && hasState && !local && p.Mode != schemas.Disabled
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -60,6 +61,9 @@ const (
 
 // Config is all that decides what the engine does, so it is recorded in the log.
 type Config struct {
+	// Semantics is that of the release that recorded it. See JudgedBy.
+	Semantics int `json:"semantics,omitempty"`
+
 	Patterns []byte `json:"patterns"` // from (*patterns.Set).Bundle
 	Limits   Limits `json:"limits"`
 	Observe  bool   `json:"observe,omitempty"` // run every pattern in shadow
@@ -98,4 +102,15 @@ func DefaultLimits() Limits {
 		TotalBytes:   2 << 30,
 		SessionIdle:  48 * time.Hour,
 	}
+}
+
+// OrDefault returns the limits with the default in place of each zero.
+func (l Limits) OrDefault() Limits {
+	defaults := DefaultLimits()
+	l.EventsPerKey = cmp.Or(l.EventsPerKey, defaults.EventsPerKey)
+	l.KeysPerAgent = cmp.Or(l.KeysPerAgent, defaults.KeysPerAgent)
+	l.AgentBytes = cmp.Or(l.AgentBytes, defaults.AgentBytes)
+	l.TotalBytes = cmp.Or(l.TotalBytes, defaults.TotalBytes)
+	l.SessionIdle = cmp.Or(l.SessionIdle, defaults.SessionIdle)
+	return l
 }

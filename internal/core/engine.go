@@ -2,6 +2,8 @@
 // no clock, goroutine, randomness or I/O, so serving, testing, replaying and
 // recovering are the same code.
 //
+// It may use window, correct, patterns and inspect, and links no NATS or ClickHouse.
+//
 // An Engine hands each record to its lane: a localLane, which owns sessions, or the
 // wideLane, which runs the patterns that span partitions. The work is done by parts
 // with one job each. A part calls only those that are listed after it.
@@ -63,6 +65,8 @@ type common struct {
 	roster roster
 	out    outbox
 	packer packer
+
+	precedent *Precedent // of the record at hand
 }
 
 // A lane is the role that an engine has in a log.
@@ -105,10 +109,11 @@ func New(options Options) *Engine {
 	return e
 }
 
-// ForRules returns an engine that runs compiled rules, for tests: it has no snapshots.
-func ForRules(rules *rule.Set, options Options) *Engine {
+// ForRules returns an engine that runs compiled rules in place of the configuration's patterns.
+// It has no snapshots.
+func ForRules(rules *rule.Set, config Config, options Options) *Engine {
 	e := New(options)
-	e.loader.use(defaultConfig(), rules)
+	e.loader.use(config, rules)
 	return e
 }
 
@@ -127,7 +132,7 @@ func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effect
 		effects.Clock = e.clock.now
 		e.roster.space.CloseEmptyAccounts()
 	}()
-	e.clock.position = record.Position
+	e.clock.position, e.precedent = record.Position, record.Precedent
 	if !decoded {
 		a.decode(record, &e.roster.table)
 	}
@@ -136,6 +141,9 @@ func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effect
 		e.lane.takeEvent(*record, a)
 	} else if err := e.takeControl(record); err != nil {
 		effects.Cause = err.Error()
+	}
+	if local, ok := e.lane.(*localLane); ok && e.precedent != nil {
+		local.abide(e.precedent)
 	}
 	return effects
 }
