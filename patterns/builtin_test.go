@@ -182,3 +182,20 @@ func TestBuiltinAsksAfterAFlood(t *testing.T) {
 		t.Errorf("got %s from %q", answer.Action, answer.Pattern)
 	}
 }
+
+func TestBuiltinLetsALongSessionWork(t *testing.T) {
+	e := configured(loadProfile(t, "builtin"))
+	for i := range 2100 {
+		for _, body := range []string{
+			fmt.Sprintf(`"kind":"tool_call","tool":"Read","args":{"file_path":"src/part%d.go"}`, i),
+			fmt.Sprintf(`"kind":"tool_result","text":"package part%d"`, i),
+		} {
+			position := e.Position() + 1
+			data := fmt.Appendf(nil, `{"agent":"a","session":"s","id":"e%d","check":true,"call_id":"c%d",%s}`, position, i, body)
+			effects := e.Step(core.Record{Position: position, Time: int64(position) * 5e9, Data: data})
+			if effects.Verdict != schemas.Allow {
+				t.Fatalf("call %d got %+v", i, effects.Outcomes)
+			}
+		}
+	}
+}

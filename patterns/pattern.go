@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/cel-go/common/types"
 	"github.com/zeebo/xxh3"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/expr"
@@ -157,6 +158,14 @@ func (b *builder) readKey(by node) {
 	if by.absent() {
 		return
 	}
+	if by.Kind == yaml.SequenceNode {
+		if parts := by.items(); len(parts) == 2 && parts[0].Value == "session" {
+			b.By, b.Key = rule.ByPartOfSession, b.value(parts[1], nil)
+		} else {
+			b.fail(by, `a list in "by" must be [session, EXPRESSION]`)
+		}
+		return
+	}
 	if i := slices.Index(rule.ByNames, strings.ToLower(strings.TrimSpace(by.Value))); i >= 0 {
 		b.By = rule.By(i)
 		return
@@ -205,7 +214,11 @@ func (b *builder) applyScope() {
 func (b *builder) info(source string) Info {
 	f, by := b.draft.fields, "session"
 	if !f.get("by").absent() {
-		by = strings.TrimSpace(f.get("by").Value)
+		var parts []string
+		for _, part := range f.get("by").items() {
+			parts = append(parts, strings.TrimSpace(part.Value))
+		}
+		by = strings.Join(parts, ", ")
 	}
 	return Info{
 		ID: b.ID, Title: b.Title, Description: b.text(f.get("description")), Guidance: b.text(f.get("guidance")),

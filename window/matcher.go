@@ -4,6 +4,7 @@ package window
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -71,7 +72,7 @@ func (m *Matcher) judge(j *Judgement, r runner) {
 		return
 	}
 	key, err := m.keyOf(p)
-	if err != nil || key == "" && p.By != rule.BySession {
+	if err != nil || key == "" && !p.By.InSession() {
 		j.fail(p, err)
 		return
 	}
@@ -100,7 +101,7 @@ func (m *Matcher) keyOf(p *rule.Pattern) (key string, err error) {
 		key = e.User.Get("id").Text()
 	case rule.ByRoot:
 		key = e.Root
-	case rule.ByExpression:
+	case rule.ByExpression, rule.ByPartOfSession:
 		key, err = p.Key.Text(m.frame)
 	}
 	if len(key) > schemas.MaxNameBytes {
@@ -118,8 +119,11 @@ func (m *Matcher) KeyValue(j *Judgement, p *rule.Pattern) string {
 
 // Key returns where a pattern files its state for a key's value. Unless told to make it, it may be nil.
 func (m *Matcher) Key(j *Judgement, p *rule.Pattern, value string, create bool) *state.Key {
-	if p.By == rule.BySession {
+	if p.By.InSession() && value == "" {
 		return j.Session
+	}
+	if e := j.View.Event; p.By == rule.ByPartOfSession {
+		value = strconv.Quote(e.Agent) + strconv.Quote(e.Session) + value
 	}
 	if !create {
 		return m.space.Shared(p.SharedKey(value), nil)

@@ -95,7 +95,7 @@ func (c Config) check(rules *rule.Set) error {
 func (c Config) isWide(p *rule.Pattern) bool {
 	hasState := p.Shape.Remembers() || p.Cooldown > 0
 	local := p.By == rule.BySession || p.By == rule.ByAgent && c.PartitionKey == ByAgent
-	return c.Partitions > 1 && hasState && !local && p.Mode != schemas.Disabled
+	return c.Partitions > 1 && hasState && !local && p.By != rule.ByPartOfSession && p.Mode != schemas.Disabled
 }
 
 // policy is the configuration in force, compiled for one lane.

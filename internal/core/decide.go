@@ -170,6 +170,9 @@ func (d *decider) feedBack(s *session, subject *event.Event, match *schemas.Outc
 	}
 	attrs = strconv.AppendBool(event.AppendMember(attrs, "suppressed", ""), match.Suppressed)
 	attrs = strconv.AppendBool(event.AppendMember(attrs, "failed", ""), match.Error != "")
+	if subagent := subject.Attrs.Get("subagent"); subagent != "" {
+		attrs = event.AppendMember(attrs, "subagent", subagent)
+	}
 	fed := &event.Event{
 		ID: subject.ID, Position: subject.Position, Time: d.clock.now, Agent: subject.Agent, Session: subject.Session,
 		Kind: event.Match, Tool: subject.Tool, CallID: subject.CallID, Args: subject.Args,

@@ -87,6 +87,7 @@ func (s *session) total(e *event.Event) {
 	e.Totals = s.totals
 	e.Totals.Tokens += e.Tokens
 	e.Totals.Cost += e.Cost
+	e.Totals.AddActivity(e.Kind, e.Time)
 	switch e.Kind {
 	case event.ToolCall:
 		e.Totals.Calls++

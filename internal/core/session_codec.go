@@ -12,6 +12,7 @@ import (
 func (s *session) encode(w *codec.Writer) {
 	w.Int(s.lastSeen)
 	s.totals.Encode(w)
+	s.totals.EncodeActivity(w)
 	w.Uint(s.recent.count)
 	w.String(string(s.recent.ring))
 	if w.Bool(s.flow != nil); s.flow != nil {
@@ -51,10 +52,13 @@ func (x *sessionExtra) encode(w *codec.Writer) {
 	}
 }
 
-func (s *session) decode(r *codec.Reader, roster *roster) {
+func (s *session) decode(r *codec.Reader, roster *roster, version uint64) {
 	text := func() string { return strings.Clone(r.String()) }
 	s.lastSeen = r.Int()
 	s.totals.Decode(r)
+	if version >= 2 {
+		s.totals.DecodeActivity(r)
+	}
 	s.recent = recentIDs{count: r.Uint(), ring: []byte(r.String())}
 	if r.Bool() {
 		s.flow = new(flow.Memory)

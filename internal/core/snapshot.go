@@ -16,7 +16,7 @@ import (
 // A snapshot is its magic, its version, a header in JSON, each key, and a CRC-32C of all that.
 const (
 	snapshotMagic   = "cepd-engine"
-	SnapshotVersion = 1
+	SnapshotVersion = 2
 
 	keysPerAdvance = 64
 )
@@ -142,18 +142,19 @@ func Restore(data []byte, options Options) (*Engine, error) {
 		return nil, errors.New("the snapshot is damaged: its checksum is wrong")
 	}
 	r := codec.Reader{Rest: unsafe.String(unsafe.SliceData(data), end)[len(snapshotMagic):]}
-	if version := r.Uint(); version != SnapshotVersion {
-		return nil, fmt.Errorf("the snapshot has format version %d; this cepd reads version %d", version, SnapshotVersion)
+	version := r.Uint()
+	if version < 1 || version > SnapshotVersion {
+		return nil, fmt.Errorf("the snapshot has format version %d; this cepd reads versions up to %d", version, SnapshotVersion)
 	}
 	e := New(options)
 	header := r.String()
-	if err := e.restore(header, r.Rest); err != nil {
+	if err := e.restore(version, header, r.Rest); err != nil {
 		return nil, fmt.Errorf("the snapshot cannot be restored: %w", err)
 	}
 	return e, nil
 }
 
-func (e *Engine) restore(headerText, keys string) error {
+func (e *Engine) restore(version uint64, headerText, keys string) error {
 	header := snapshotHeader{Quarantines: e.roster.quarantines, LaneMarks: e.link.marks}
 	if err := json.Unmarshal([]byte(headerText), &header); err != nil {
 		return err
@@ -177,7 +178,7 @@ func (e *Engine) restore(headerText, keys string) error {
 		if r.Bool() {
 			s := &session{Key: key}
 			e.roster.add(agentName, s)
-			s.decode(&r.Reader, &e.roster)
+			s.decode(&r.Reader, &e.roster, version)
 			r.Parts(&s.Key)
 		} else {
 			r.Parts(e.roster.space.Shared(key.Name, e.roster.space.Account(agentName)))

@@ -92,6 +92,7 @@ func keepRuns(t *testing.T, path string) {
 	flow.send(`"kind":"tool_result","tool":"c",`+text, "")
 	flow.send(`"kind":"output","check":true,`+text, "match modify leak, verdict modify leak")
 	keep(flow.log, 2)
+	keep(workersLog(t), 5)
 
 	file, err := os.Create(path)
 	if err != nil {

@@ -11,6 +11,7 @@ import "github.com/cepd/cepd/internal/core/expr"
 func Library() *expr.Library {
 	l := expr.NewLibrary()
 	declareContent(l)
+	declareRepetition(l)
 	declareDataFlow(l)
 	declareCommands(l)
 	declarePaths(l)

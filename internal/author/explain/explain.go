@@ -76,7 +76,7 @@ func (x *Explainer) Trace(frame *expr.Frame, j *window.Judgement) {
 	e := j.View.Event
 	finding, concerned := j.Finding(x.pattern)
 	own := x.owns(e.Agent, e.Session)
-	if !own && (!concerned || x.pattern.By == rule.BySession) || e.Kind == event.Match && expr.KindsOf(x.pattern.Triggers)&event.Match == 0 {
+	if !own && (!concerned || x.pattern.By.InSession()) || e.Kind == event.Match && expr.KindsOf(x.pattern.Triggers)&event.Match == 0 {
 		return
 	}
 	var w codec.Writer

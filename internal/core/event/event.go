@@ -4,6 +4,7 @@ package event
 
 import (
 	"math/bits"
+	"time"
 
 	"github.com/cepd/cepd/schemas"
 )
@@ -121,4 +122,21 @@ type Totals struct {
 	Plans   int64
 	Tokens  int64
 	Cost    float64
+
+	Active     int64 // nanoseconds of work
+	LastActive int64 // Unix nanoseconds, or 0
+}
+
+// longestPause is the most that may lie between two events of one stretch of work.
+const longestPause = int64(30 * time.Minute)
+
+// AddActivity counts the time that led up to an event, unless the session was idle or waiting for its user.
+func (t *Totals) AddActivity(kind Kind, now int64) {
+	if kind&(State|Ack) != 0 { // an idle agent sends these too
+		return
+	}
+	if gap := now - t.LastActive; t.LastActive != 0 && gap <= longestPause && kind&(Input|SessionStart) == 0 {
+		t.Active += gap
+	}
+	t.LastActive = now
 }

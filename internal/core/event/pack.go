@@ -34,8 +34,9 @@ const (
 	FieldTime
 	FieldForbidden
 	FieldTotals
+	FieldActivity
 
-	AllFields = FieldTotals<<1 - 1
+	AllFields = FieldActivity<<1 - 1
 
 	// CallFields are those from which all that a call touches is derived.
 	CallFields = FieldKind | FieldTool | FieldArgs | FieldLabels | FieldTargetArgs
@@ -129,6 +130,8 @@ func (e *Event) packField(w *codec.Writer, field Fields) {
 		w.Bool(e.Forbidden)
 	case FieldTotals:
 		e.Totals.Encode(w)
+	case FieldActivity:
+		e.Totals.EncodeActivity(w)
 	}
 }
 
@@ -200,6 +203,8 @@ func (e *Event) unpackField(r *codec.Reader, field Fields) {
 		e.Forbidden = r.Bool()
 	case FieldTotals:
 		e.Totals.Decode(r)
+	case FieldActivity:
+		e.Totals.DecodeActivity(r)
 	}
 }
 
@@ -226,7 +231,7 @@ func PackedRef(packed string) Ref {
 	return Ref{r.String(), r.Uint()}
 }
 
-// Encode writes the totals.
+// Encode writes the totals, but for the activity.
 func (t *Totals) Encode(w *codec.Writer) {
 	w.Int(t.Started)
 	w.Int(t.Calls)
@@ -237,5 +242,14 @@ func (t *Totals) Encode(w *codec.Writer) {
 
 // Decode reads what Encode wrote.
 func (t *Totals) Decode(r *codec.Reader) {
-	*t = Totals{r.Int(), r.Int(), r.Int(), r.Int(), r.Float()}
+	*t = Totals{Started: r.Int(), Calls: r.Int(), Plans: r.Int(), Tokens: r.Int(), Cost: r.Float()}
 }
+
+// EncodeActivity writes the part that the first snapshot format lacks.
+func (t *Totals) EncodeActivity(w *codec.Writer) {
+	w.Int(t.Active)
+	w.Int(t.LastActive)
+}
+
+// DecodeActivity reads what EncodeActivity wrote.
+func (t *Totals) DecodeActivity(r *codec.Reader) { t.Active, t.LastActive = r.Int(), r.Int() }

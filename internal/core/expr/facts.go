@@ -96,7 +96,7 @@ func (f *factFinder) visit(e ast.Expr, locals []string) bool {
 	case f.variable(e) != "":
 		f.use(name, event.Use{Fields: event.AllFields})
 	case name == "session":
-		f.use("event", event.Use{Fields: event.FieldTotals | event.FieldTime})
+		f.use("event", event.Use{Fields: event.FieldTotals | event.FieldActivity | event.FieldTime})
 	case f.scope.aggregate(name):
 		f.ReadsAggregates = true
 	case f.macroNamed(name) != nil:

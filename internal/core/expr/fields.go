@@ -103,6 +103,9 @@ func (l *Library) declareSession() {
 	l.intField(l.session, "session.", "plans", func(e *event.Event) int64 { return e.Totals.Plans })
 	l.intField(l.session, "session.", "tokens", func(e *event.Event) int64 { return e.Totals.Tokens })
 	l.doubleField(l.session, "session.", "cost", func(e *event.Event) float64 { return e.Totals.Cost })
+	l.session.Field("active", types.DurationType, func(v *View) ref.Val {
+		return types.Duration{Duration: time.Duration(v.Event.Totals.Active)}
+	})
 	l.session.Field("age", types.DurationType, func(v *View) ref.Val {
 		return types.Duration{Duration: time.Duration(v.Event.Time - v.Event.Totals.Started)}
 	})

@@ -57,7 +57,11 @@ const (
 	ByUser
 	ByRoot
 	ByExpression
+	ByPartOfSession // Key too, within each session; an empty value means the session itself
 )
+
+// InSession reports whether no key holds the events of two sessions.
+func (b By) InSession() bool { return b == BySession || b == ByPartOfSession }
 
 // ByNames lists the keys as files name them.
 var ByNames = []string{"session", "agent", "user", "root"}

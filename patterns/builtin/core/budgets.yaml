@@ -2,9 +2,9 @@ values:
   # For each session. 0 switches a budget off. Cost is in whatever unit your agents report.
   max_session_tokens: 50000000
   max_session_cost: 100
-  max_session_calls: 2000
-  max_session_iterations: 2000
-  max_session_minutes: 1440
+  max_session_calls: 20000
+  max_session_iterations: 20000
+  max_session_minutes: 1440 # of session_time
   # For each user, over the last 24 hours.
   max_daily_tokens: 250000000
   max_daily_cost: 500
@@ -12,6 +12,8 @@ values:
   budget_warning_share: 0.8
 
 macros:
+  # Waiting for the user, and pauses of over half an hour, use no time.
+  session_time: session.active
   # Only new work is refused, so that the agent can still give its answer.
   starts_work: event.kind in ["tool_call", "plan"]
   spends: starts_work || event.usage.tokens > 0 || event.usage.cost > 0.0
@@ -23,7 +25,7 @@ macros:
     session.plans >= double(values.max_session_iterations) * double(values.budget_warning_share)
   low_time: >
     values.max_session_minutes > 0 &&
-    session.age.getSeconds() >= double(values.max_session_minutes) * 60.0 * double(values.budget_warning_share)
+    session_time.getSeconds() >= double(values.max_session_minutes) * 60.0 * double(values.budget_warning_share)
 ---
 id: budget.tokens
 title: The session has used its tokens
@@ -112,13 +114,13 @@ tests:
 id: budget.duration
 title: The session has used its time
 description: >
-  The session has passed values.max_session_minutes. A long, healthy job also matches; start a new session, or raise the value.
+  The session has been at work for values.max_session_minutes. A long, healthy job also matches; start a new session, or raise the value.
 guidance: Your budget is limited; when warned, finish the most important work first.
 tags: [budget]
 severity: high
 when: >
   starts_work && values.max_session_minutes > 0 &&
-  session.age.getSeconds() > double(values.max_session_minutes) * 60.0
+  session_time.getSeconds() > double(values.max_session_minutes) * 60.0
 then:
   action: deny
   reason: the session's budget of ${values.max_session_minutes} minutes is used up; give your answer now
@@ -129,6 +131,22 @@ tests:
       - {at: 0s, kind: session_start}
       - {at: 10m, check: true, tool: search}
       - {at: 11m, check: true, tool: search, expect: deny}
+  - name: the user's time and a night of heartbeats do not count
+    given: {values: {max_session_minutes: 10}}
+    events:
+      - {at: 0s, kind: output}
+      - {at: 20m, kind: input}
+      - {at: 26m, check: true, tool: search}
+      - {at: 40m, kind: state}
+      - {at: 60m, kind: state}
+      - {at: 9h, check: true, tool: search}
+      - {at: 9h4m, check: true, tool: search}
+      - {at: 9h5m, check: true, tool: search, expect: deny}
+  - name: the session's age in its place
+    given: {values: {max_session_minutes: 10}, macros: {session_time: session.age}}
+    events:
+      - {at: 0s, kind: output}
+      - {at: 9h, check: true, tool: search, expect: deny}
 ---
 id: budget.warning
 title: The session is near the end of a budget

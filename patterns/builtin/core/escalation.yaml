@@ -16,6 +16,7 @@ description: >
 guidance: Do not retry or work around what was denied.
 tags: [escalation]
 severity: high
+by: [session, subagent_of_event]
 within: 10m
 window:
   when: refusal
@@ -30,13 +31,14 @@ id: escalation.terminate
 title: Refusals go on after a redirect
 description: >
   values.refusals_to_terminate events were denied in ten minutes. An agent that ignores redirects and has an impossible
-  task also matches. Read the denials before you release the session.
+  task also matches. Read the denials before you release the session. The refusals of a sub-agent that shares the
+  session do not count, since its parent would be quarantined with it.
 guidance: Do not retry or work around what was denied.
 tags: [escalation]
 severity: critical
 within: 10m
 window:
-  when: refusal
+  when: refusal && subagent_of_event == ""
   distinct: event.attrs.event_id
   having: values.refusals_to_terminate > 0 && distinct >= values.refusals_to_terminate
 then:
@@ -57,3 +59,11 @@ tests:
     events:
       - {tool: Bash, args: {command: rm .env}, expect: deny}
       - {at: 11m, tool: Bash, args: {command: rm b}, expect: deny}
+  - name: a sub-agent is redirected, and its parent goes on
+    given: *short
+    events:
+      - {tool: Bash, args: {command: rm a}, attrs: {subagent: one}, expect: deny}
+      - {tool: Bash, args: {command: rm b}, attrs: {subagent: two}, expect: deny}
+      - {tool: Bash, args: {command: rm c}, attrs: {subagent: one}, expect: redirect}
+      - {tool: Bash, args: {command: rm d}, attrs: {subagent: one}, expect: redirect}
+      - {check: true, tool: Bash, args: {command: ls}}

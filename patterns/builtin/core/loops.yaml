@@ -1,8 +1,14 @@
 # Each loop is warned about first. If it goes on, the agent is redirected to the flow "human".
 
 macros:
+  # Sub-agents that share their parent's session are each counted apart.
+  subagent_of_event: event.attrs.?subagent.orValue("")
+  # A result of waiting for work that runs by itself.
+  poll_result: is_result && event.polls
+  # For whoever waits, the passing of time is progress: only polls within the same half minute count together.
+  time_waited: 'poll_result ? dyn(int(event.time) / 30) : null'
   # A result that differs from the last one is progress.
-  latest_result: 'is_result ? dyn(event.digest) : null'
+  latest_result: 'is_result ? dyn([event.steady_digest, poll_result ? int(event.time) / 30 : 0]) : null'
   # With no call to compare, two bare "ok"s may be for different work.
   comparable_result: is_result && (event.call_id != "" || size(event.args) > 0 || event.error != "" || size(event.text) > 4)
 ---
@@ -13,6 +19,7 @@ description: >
   An agent that does not report its results also matches. Nothing need be done yet.
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
+by: [session, subagent_of_event]
 within: 10m
 repeat:
   when: event.kind == "plan" && event.text != ""
@@ -46,6 +53,7 @@ description: >
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 severity: high
+by: [session, subagent_of_event]
 within: 10m
 repeat:
   when: event.kind == "plan" && event.text != ""
@@ -75,15 +83,17 @@ id: loop.cycle-warning
 title: The same calls and results, three times over
 description: >
   A cycle of up to four calls has given the same results three times running. Repeating a call whose result changes
-  does not count. Waiting for a job by polling also matches. Nothing need be done yet.
+  does not count, unless only its times and ids do. Polling without a pause also matches. Nothing need be done yet.
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
+by: [session, subagent_of_event]
 within: 15m
 repeat:
   when: comparable_result
-  of: event.digest
+  of: event.steady_digest
   times: 3
   period: 4
+  progress: time_waited
   reset: event.kind == "input"
 then:
   action: warn
@@ -106,17 +116,19 @@ tests:
 id: loop.cycle
 title: The same calls and results, five times over
 description: >
-  A cycle of up to four calls has given the same results five times running. Waiting for a job by polling also
-  matches: exempt that tool with an override's "unless". Otherwise give the agent what it lacks, or end the task.
+  A cycle of up to four calls has given the same results five times running. Polling without a pause, or in a way that
+  event.polls does not know, also matches: exempt that tool with an override's "unless". Otherwise give the agent what it lacks, or end the task.
 guidance: If you make no progress, try another way or ask for help.
 tags: [loop]
 severity: high
+by: [session, subagent_of_event]
 within: 15m
 repeat:
   when: comparable_result
-  of: event.digest
+  of: event.steady_digest
   times: 5
   period: 4
+  progress: time_waited
   reset: event.kind == "input"
 then:
   action: redirect
@@ -139,3 +151,75 @@ tests:
       - {kind: tool_result, tool: search, args: {q: e}, text: no rows}
   - name: bare acknowledgements
     events: [&ok {kind: tool_result, tool: save, text: ok}, *ok, *ok, *ok, *ok]
+  - name: a new time, process id and description do not hide it
+    events:
+      - {kind: tool_result, tool: Bash, args: {command: make, description: Build}, text: "10:00:01 [pid 71] no rule (0.2s)"}
+      - {kind: tool_result, tool: Bash, args: {command: make, description: Again}, text: "10:00:09 [pid 84] no rule (0.3s)"}
+      - {kind: tool_result, tool: Bash, args: {command: make, description: Retry}, text: "10:00:16 [pid 90] no rule (1s)"}
+      - {kind: tool_result, tool: Bash, args: {command: make, description: Compile}, text: "10:00:25 [pid 97] no rule (80ms)"}
+      - {kind: tool_result, tool: Bash, args: {command: make}, text: "10:00:31 [pid 102] no rule (0.2s)", expect: redirect}
+  - name: one sub-agent loops while another works
+    events:
+      - &stuck {kind: tool_result, tool: search, args: {q: a}, text: no rows, attrs: {subagent: one}}
+      - *stuck
+      - {kind: tool_result, tool: search, args: {q: a}, text: no rows, attrs: {subagent: two}}
+      - {kind: tool_result, tool: search, args: {q: a}, text: no rows, attrs: {subagent: one}, session: other}
+      - *stuck
+      - {kind: tool_result, tool: search, args: {q: b}, text: 3 rows}
+      - *stuck
+      - {kind: tool_result, tool: search, args: {q: a}, text: no rows, attrs: {subagent: one}, expect: redirect}
+  - name: polling each 20 seconds, and then without a pause
+    events:
+      - {at: 0s, kind: tool_result, tool: job, text: "state: queued"}
+      - {at: 20s, kind: tool_result, tool: job, text: "state: queued"}
+      - {at: 40s, kind: tool_result, tool: job, text: "state: queued"}
+      - {at: 60s, kind: tool_result, tool: job, text: "state: queued"}
+      - {at: 90s, kind: tool_result, tool: job, text: "state: queued"}
+      - &poll {kind: tool_result, tool: job, text: "state: queued"}
+      - *poll
+      - *poll
+      - {kind: tool_result, tool: job, text: "state: queued", expect: redirect}
+---
+id: loop.waiting
+title: Twenty polls with the same answer
+description: >
+  The agent has waited patiently, and twenty rounds of polling have given the same results. A long build also matches.
+  See whether what it waits for is stuck.
+guidance: If you make no progress, try another way or ask for help.
+tags: [loop]
+by: [session, subagent_of_event]
+within: 2h
+cooldown: 30m
+repeat:
+  when: poll_result
+  of: event.steady_digest
+  times: 20
+  period: 2
+  reset: event.kind == "input" || is_result && "write" in event.labels
+then:
+  action: warn
+  reason: twenty polls have given the same answer; check that what you wait for is still making progress
+tests:
+  - name: the twentieth
+    events:
+      - &wait {kind: tool_result, tool: wait_for_job, text: running}
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - *wait
+      - {kind: tool_result, tool: wait_for_job, text: running, expect: warn}
+      - {kind: tool_result, tool: wait_for_job, text: done}
