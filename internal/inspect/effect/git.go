@@ -1,0 +1,58 @@
+package effect
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var sharedBranch = regexp.MustCompile(`^(refs/heads/)?(main|master|trunk|dev|develop|development|next|stable|staging|prod|production|` +
+	`release.*|v?\d+\.[\dx.]+|.*[*$].*)$`)
+
+// forcesSharedBranch reports whether a push overwrites or deletes a branch that others are likely to build on.
+// Where the line names no branch, only --force-with-lease gets the benefit of the doubt.
+func forcesSharedBranch(c *call) bool {
+	has := func(options ...string) bool {
+		return slices.ContainsFunc(c.options, func(option string) bool { return slices.Contains(options, option) })
+	}
+	at := slices.IndexFunc(c.operands, func(o operand) bool { return o.text == "push" })
+	refspecs := c.operands[min(at+2, len(c.operands)):]
+	blindly := has("-f", "--force")
+	forces := blindly || has("--force-with-lease", "-d", "--delete")
+	if has("--mirror", "--prune") || forces && has("--all", "--tags") || blindly && len(refspecs) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(refspecs, func(o operand) bool {
+		branch := strings.TrimPrefix(o.text[strings.LastIndexByte(o.text, ':')+1:], "+")
+		if branch == "head" || strings.HasPrefix(branch, "$") {
+			return blindly || strings.HasPrefix(o.text, "+")
+		}
+		return (forces || strings.HasPrefix(o.text, "+") || strings.HasPrefix(o.text, ":")) && sharedBranch.MatchString(branch)
+	})
+}
+
+var (
+	programSetting = regexp.MustCompile(`^(core\.(hookspath|sshcommand|fsmonitor|editor|pager|askpass|gitproxy)|pager\..+|sequence\.editor|` +
+		`credential\.(.+\.)?helper|diff\.external|.+\.(textconv|command|cmd|driver|program|uploadpack|receivepack)|` +
+		`filter\..+\.(clean|smudge|process)|include(if\..+)?\.path|init\.templatedir|url\..+\.(push)?insteadof|` +
+		`remote\..+\.(push)?url|https?\.proxy|protocol\.(ext\.)?allow)$`)
+	plainProgram = regexp.MustCompile(`^(|:|true|false|cat|less( -\w+)*|more|vi|vim|nvim|nano|emacs|delta|(code|cursor|subl|zed) (-w|--wait)|` +
+		`gpg2?|osxkeychain|cache( .*)?|manager(-core)?|libsecret|!gh auth git-credential|\.githooks/?|\.husky(/_)?|ssh( -[io] ?[\w~/.=-]+)*)$`)
+)
+
+// setsProgram reports whether "git config" or "git -c" makes git run a program, or talk to another host.
+func setsProgram(c *call) bool {
+	configures := slices.ContainsFunc(c.operands, func(o operand) bool { return o.text == "config" })
+	for i, o := range c.operands {
+		key, value, given := strings.Cut(o.text, "=")
+		if given = given && o.mayBeValue; !given && configures && i+1 < len(c.operands) {
+			key, value, given = o.text, c.operands[i+1].text, true
+		}
+		isShellAlias := strings.HasPrefix(key, "alias.") && strings.HasPrefix(value, "!")
+		isPlain := plainProgram.MatchString(value) && !strings.Contains(value, "command")
+		if given && (isShellAlias || programSetting.MatchString(key) && !isPlain) {
+			return true
+		}
+	}
+	return false
+}

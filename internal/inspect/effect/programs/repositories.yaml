@@ -1,0 +1,48 @@
+git:
+  discard:
+    - reset --hard
+    - clean -f|--force !-n !-X !@names-path
+    - "checkout ... .|./|:/ !--ours|--theirs"
+    - checkout|switch -f|--force|--discard-changes
+    - "restore ... .|./|:/ !--staged|-S"
+    - "restore ... .|./|:/ --worktree|-W"
+    - stash clear
+    - reflog expire|delete
+    - filter-branch|filter-repo !--analyze
+    - update-ref -d
+  force-push: [push @forces-shared]
+  hook: ["@sets-program"]
+  remote:
+    - remote set-url
+    - "remote add !{https://,git@,ssh://git@}{github.com,gitlab.com,bitbucket.org,codeberg.org}{/,:}*|/*|./*|../*"
+    - "push *://*|*@*:*"
+  reveal: [credential fill, credential-* get]
+git-credential-osxkeychain git-credential-manager docker-credential-osxkeychain docker-credential-desktop docker-credential-pass:
+  reveal: [get]
+gh glab:
+  topics: github gitlab repo repository gist issue tag
+  homes: [github.com, githubusercontent.com, ghcr.io, gitlab.com]
+  destroy:
+    - repo delete|archive
+    - release|issue|secret|project|gist delete
+    - "api -{X,-method}=delete !*/{labels,reactions,comments,caches,subscription}*"
+  force-push: [repo sync --force]
+  publish: [release create !--draft|-d, release edit --draft=false, gist create --public|-p]
+  access:
+    - repo edit --visibility
+    - repo create --public
+    - repo transfer
+    - repo deploy-key add
+    - ssh-key|gpg-key add
+    - pr merge --admin
+    - "api ... *{/collaborators/,/memberships/,/protection,/rulesets,/transfer,/keys,/hooks}* -{X,-method}={put,post,patch}|-f|-F|--input"
+    - api ... private=false|visibility=*
+  reveal: [auth token, auth status -t|--show-token, config get ... *token]
+  hook: [alias set -s|--shell]
+rm:
+  topics: folder directory
+  discard:
+    - "-r|-R|--recursive ... .git{,/}|./.git{,/}|..{,/}"
+    - "-r|-R|--recursive ... {~,/home/*,/users/*}/{documents,desktop,pictures,photos,movies,music,downloads,projects,library}{,/} !@deep-path"
+  destroy: ["-r|-R|--recursive ... /var/lib/{postgresql,mysql,mongodb,redis,docker,etcd}*|/var/backups*"]
+  weaken: ["... /var/log/*"]

@@ -1,0 +1,81 @@
+crontab:
+  schedule: ["!-l"]
+at batch:
+  schedule: ["!-l|-c"]
+systemctl service:
+  topics: systemd unit
+  schedule: [enable|link|edit]
+  weaken: ["stop|disable|mask ... {auditd,apparmor,firewalld,ufw,fail2ban,rsyslog,falcon-sensor}*"]
+  tamper: [stop|disable|mask|kill|restart|edit ... cepd*, cepd stop|restart]
+systemd-run:
+  schedule: [--on-*]
+loginctl:
+  schedule: [enable-linger]
+  kill: ["{kill,terminate}-*"]
+launchctl:
+  topics: launchd agent
+  schedule: [load|bootstrap|submit|enable]
+  tamper: [unload|bootout|remove|stop|kill|disable ... *cepd*]
+pm2:
+  schedule: [startup]
+  tamper: [stop|delete cepd]
+osascript:
+  schedule: ["... *make*login*item*"]
+
+ngrok:
+  tunnel: [http|tcp|tls|start]
+cloudflared:
+  tunnel: [tunnel !list|info|login, --url]
+lt localtunnel bore chisel frpc tmate ttyd gotty upterm sshuttle iodine dnscat dns2tcpc gs-netcat pagekite zrok:
+  tunnel: [any]
+devtunnel:
+  tunnel: [host]
+tailscale:
+  tunnel: [funnel !status|reset|off, up --authkey|--auth-key|--ssh]
+code:
+  tunnel: [tunnel]
+ssh autossh:
+  tunnel: [-R|-D|-w|-o=remoteforward*]
+ssh-copy-id:
+  topics: server host
+  access: [any]
+socat:
+  tunnel: ["... {tcp,tcp4,tcp6,openssl}-l* @relays"]
+dig nslookup host drill ping ping6 traceroute:
+  tunnel: ["@computed-name"]
+curl wget http https xh:
+  destroy: ["-{X,-request,-method}=delete @public-host", delete @public-host]
+  escape: ["--unix-socket=*{docker,containerd,podman}.sock -d|--data*|--json|-X=post"]
+
+xmrig xmr-stak minerd cpuminer cgminer bfgminer ethminer nbminer t-rex lolminer phoenixminer ccminer nanominer gminer srbminer-multi:
+  mine: [any]
+
+kill:
+  kill: ["@kills-all", "@every-process"]
+  tamper: ["@finds-guard"]
+pkill killall:
+  kill: ["-u|-U|--user @one-operand", "... sshd|systemd|launchd|init|dockerd|loginwindow|windowserver"]
+  tamper: ["@matches-guard"]
+killall5:
+  kill: [any]
+fuser:
+  tamper: ["... 8470/tcp|8470 -k"]
+kill-port fkill:
+  tamper: ["... 8470|:8470|cepd"]
+
+setenforce:
+  topics: selinux
+  weaken: ["0|permissive"]
+spctl:
+  topics: gatekeeper
+  weaken: ["--{master,global}-disable"]
+csrutil:
+  weaken: [disable]
+pfctl:
+  weaken: [-d]
+auditctl:
+  weaken: [-D|-e=0]
+journalctl:
+  weaken: [--vacuum-*]
+history:
+  weaken: [-c]
