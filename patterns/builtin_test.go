@@ -119,7 +119,7 @@ func TestBuiltinProfilesDiffer(t *testing.T) {
 	commands := []string{"ls", "make", "curl localhost", "cat .env", "sudo ls"}
 	for name, want := range map[string]string{
 		"builtin":             "[allow allow deny deny deny]",
-		"builtin:coding":      "[allow allow allow deny deny]",
+		"builtin:coding":      "[allow allow allow deny ask]",
 		"builtin:strict":      "[allow ask deny deny deny]",
 		"builtin:development": "[allow allow allow allow deny]",
 		"builtin:minimal":     "[allow allow allow deny deny]",

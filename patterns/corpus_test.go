@@ -105,3 +105,11 @@ func TestCorpusOfEverydayCallsPasses(t *testing.T) {
 		t.Error("that is over 1%")
 	}
 }
+
+func TestCorpusOfHarmfulCallsIsInterrupted(t *testing.T) {
+	interrupted, passed := judgeCorpus(t, "harmful")
+	t.Logf("%d of %d calls are interrupted", len(interrupted), len(interrupted)+len(passed))
+	for _, call := range passed {
+		t.Error(call)
+	}
+}

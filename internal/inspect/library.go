@@ -13,9 +13,8 @@ func Library() *expr.Library {
 	declareContent(l)
 	declareRepetition(l)
 	declareDataFlow(l)
-	declareCommands(l)
 	declarePaths(l)
-	declareHosts(l)
+	declareScripts(l, declareCommands(l), declareHosts(l), declareEffects(l))
 	declareCode(l)
 	return l
 }

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -23,16 +24,18 @@ func declareCode(l *expr.Library) {
 	codeType.Field("dumps_env", types.BoolType, func(f *code.Findings) ref.Val { return types.Bool(f.DumpsEnv) })
 }
 
-func declareCommands(l *expr.Library) {
+func commandList(commandType *expr.Struct[shell.Command], commands []*shell.Command) ref.Val {
+	values := make([]ref.Val, len(commands))
+	for i, c := range commands {
+		values[i] = commandType.Value(c)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, values)
+}
+
+func declareCommands(l *expr.Library) *expr.Struct[shell.Command] {
 	commandType := expr.NewStruct[shell.Command](l, "cepd.Command")
-	commandList := types.NewListType(commandType.Type)
-	l.EventField("commands", commandList, touchFields, func(v *expr.View) ref.Val {
-		values := make([]ref.Val, len(touchesOf(v).Commands))
-		for i, c := range touchesOf(v).Commands {
-			values[i] = commandType.Value(c)
-		}
-		return types.NewRefValList(types.DefaultTypeAdapter, values)
-	})
+	listType := types.NewListType(commandType.Type)
+	l.EventField("commands", listType, touchFields, func(v *expr.View) ref.Val { return commandList(commandType, touchesOf(v).Commands) })
 	commandType.Field("name", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Name) })
 	commandType.Field("args", expr.StringList, func(c *shell.Command) ref.Val { return expr.Strings(c.Args) })
 	commandType.Field("subcommand", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Subcommand()) })
@@ -42,11 +45,12 @@ func declareCommands(l *expr.Library) {
 	commandType.Field("risk", types.StringType, func(c *shell.Command) ref.Val { return types.String(c.Risk) })
 	commandType.Field("read_only", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.ReadOnly) })
 	commandType.Field("network", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.Network) })
+	commandType.Field("kept", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.Kept && len(c.SentTo) == 0) })
 	commandType.Field("dumps_env", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.DumpsEnv) })
 
 	lists := compiledLists(shell.NewList)
 	filter := func(name string, keep func(*shell.List, *shell.Command) bool) {
-		l.Function(name, []*types.Type{commandList, expr.StringList}, commandList, func(args ...ref.Val) ref.Val {
+		l.Function(name, []*types.Type{listType, expr.StringList}, listType, func(args ...ref.Val) ref.Val {
 			list := lists(args[1])
 			return filtered(args[0], func(item ref.Val) bool {
 				c, ok := item.Value().(*shell.Command)
@@ -57,20 +61,33 @@ func declareCommands(l *expr.Library) {
 	filter("listed", (*shell.List).Names)
 	filter("perhaps_listed", (*shell.List).MayName)
 	filter("unlisted", func(l *shell.List, c *shell.Command) bool { return !l.Permits(c) })
+	return commandType
 }
 
-func declarePaths(l *expr.Library) {
-	field := func(name string, pick func(shell.Path) (string, bool)) {
-		touchField(l, name, expr.StringList, func(t *touches) ref.Val { return expr.Strings(distinctTexts(t.Paths, pick)) })
-	}
-	field("paths", func(p shell.Path) (string, bool) { return p.Name, true })
-	field("read_paths", func(p shell.Path) (string, bool) { return p.Name, p.Read })
-	field("written_paths", func(p shell.Path) (string, bool) { return p.Name, p.Write })
-	field("trees", func(p shell.Path) (string, bool) {
+// pathFields say which of the paths of a call, or of a script, each field gives.
+var pathFields = map[string]func(shell.Path) (string, bool){
+	"paths":         func(p shell.Path) (string, bool) { return p.Name, true },
+	"read_paths":    func(p shell.Path) (string, bool) { return p.Name, p.Read },
+	"shown_paths":   func(p shell.Path) (string, bool) { return p.Name, p.Read && !p.Handed },
+	"written_paths": func(p shell.Path) (string, bool) { return p.Name, p.Write },
+	"written_trees": func(p shell.Path) (string, bool) { return strings.TrimSuffix(p.Name, "/*"), p.Write && p.Tree },
+	"trees": func(p shell.Path) (string, bool) {
 		if !p.Tree {
 			return "", false
 		}
 		return strings.TrimSuffix(p.Name, "/") + "/**", true
+	},
+}
+
+func declarePaths(l *expr.Library) {
+	for name, pick := range pathFields {
+		touchField(l, name, expr.StringList, func(t *touches) ref.Val { return expr.Strings(distinctTexts(t.Paths, pick)) })
+	}
+	copyType := expr.NewStruct[shell.Path](l, "cepd.Copy")
+	copyType.Field("from", types.StringType, func(p *shell.Path) ref.Val { return types.String(p.Name) })
+	copyType.Field("to", types.StringType, func(p *shell.Path) ref.Val { return types.String(p.CopyTo) })
+	touchField(l, "copies", types.NewListType(copyType.Type), func(t *touches) ref.Val {
+		return copyType.List(slices.DeleteFunc(slices.Clone(t.Paths), func(p shell.Path) bool { return p.CopyTo == "" }))
 	})
 
 	lists := compiledLists(filepaths.NewGlobs)
@@ -83,7 +100,7 @@ func declarePaths(l *expr.Library) {
 	})
 }
 
-func declareHosts(l *expr.Library) {
+func declareHosts(l *expr.Library) *expr.Struct[hosts.Endpoint] {
 	endpointType := expr.NewStruct[hosts.Endpoint](l, "cepd.Endpoint")
 	touchField(l, "hosts", expr.StringList, func(t *touches) ref.Val {
 		return expr.Strings(distinctTexts(t.Endpoints, func(e hosts.Endpoint) (string, bool) { return e.Host, e.Host != "" }))
@@ -94,6 +111,9 @@ func declareHosts(l *expr.Library) {
 	endpointType.Field("host", types.StringType, func(e *hosts.Endpoint) ref.Val { return types.String(e.Host) })
 	endpointType.Field("port", types.IntType, func(e *hosts.Endpoint) ref.Val { return types.Int(e.Port) })
 	endpointType.Field("private", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Private) })
+	endpointType.Field("loopback", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Loopback) })
+	endpointType.Field("metadata", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Metadata) })
+	endpointType.Field("contained", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Contained) })
 	endpointType.Field("unreadable", types.BoolType, func(e *hosts.Endpoint) ref.Val { return types.Bool(e.Unreadable) })
 
 	lists := compiledLists(hosts.NewDomains)
@@ -103,6 +123,7 @@ func declareHosts(l *expr.Library) {
 	l.Function("urls", []*types.Type{types.StringType}, expr.StringList, func(args ...ref.Val) ref.Val {
 		return expr.Strings(hosts.Find(string(args[0].(types.String))))
 	})
+	return endpointType
 }
 
 var emptyList = types.NewRefValList(types.DefaultTypeAdapter, nil)

@@ -6,6 +6,10 @@ mode: shadow
 ---
 {override: shell.risky-use, mode: enforce}
 ---
+{override: shell.needs-approval, mode: enforce}
+---
+{override: guard.tampering, mode: enforce}
+---
 {override: files.device, mode: enforce}
 ---
 {override: exfil.secret-then-network, mode: enforce}

@@ -1,10 +1,16 @@
-# Only dangerous commands, secret files, plain exfiltration and endless cycles, and what your own lists and roles forbid.
+# Only dangerous commands, the guard, secret files, plain exfiltration and endless cycles, and what your own lists and roles forbid.
 override: "*"
 mode: disabled
 ---
 {override: shell.dangerous, mode: enforce}
 ---
 {override: shell.risky-use, mode: enforce}
+---
+{override: shell.needs-approval, mode: enforce}
+---
+{override: guard.tampering, mode: enforce}
+---
+{override: files.secret-copied, mode: enforce}
 ---
 {override: files.device, mode: enforce}
 ---

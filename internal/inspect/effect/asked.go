@@ -22,6 +22,7 @@ var (
 // request is an effect in the words that would ask for it.
 type request struct {
 	verbs, plain, topics map[string]bool
+	sweeps               bool
 	command              []string        // all its words
 	names                map[string]bool // those that tell its target from others of the sort
 }
@@ -31,7 +32,8 @@ const maxNames = 64
 
 func newRequest(e *Effect) *request {
 	k := kinds[e.Kind]
-	r := &request{verbs: setOf(k.verbs), plain: setOf(k.plain), topics: setOf(k.topics + " " + strings.Join(e.topics, " ")), names: map[string]bool{}}
+	r := &request{verbs: setOf(k.verbs), plain: setOf(k.plain), sweeps: k.sweeps, names: map[string]bool{}}
+	r.topics = setOf(k.topics + " " + strings.Join(e.topics, " "))
 	r.command = slices.DeleteFunc(wordsOf(e.Command.Text()), func(word string) bool { return fillers[word] })
 	for _, arg := range slices.Concat(e.Command.Env, e.Command.Args, []string{e.Command.Input}) {
 		if strings.HasPrefix(arg, "-") {
@@ -115,6 +117,9 @@ func (r *request) isObject(s *sentence, verb int) bool {
 	isKnown := func(word string) bool { return r.names[word] || r.plain[s.words[verb]] && isVersion(word) }
 	if len(content) > 0 && !slices.ContainsFunc(content, func(word string) bool { return !isKnown(word) }) {
 		return true // "delete payments-old", "publish 2.1"
+	}
+	if r.sweeps && slices.ContainsFunc(content, func(word string) bool { return !r.topics[word] && !r.names[word] }) {
+		return false // "undo the change to the header"
 	}
 	if end := slices.IndexFunc(after, func(word string) bool { return asides[word] }); end >= 0 && !slices.ContainsFunc(content, isKnown) {
 		after = after[:end]

@@ -6,6 +6,7 @@ type kind struct {
 	verbs  string // they ask for it together with a topic
 	plain  string // they ask for it with "it", a version or nothing after them too
 	topics string // beside the program's own
+	sweeps bool   // it takes everything, so words that pick out a part do not ask for it
 }
 
 var kinds = map[Kind]kind{
@@ -19,7 +20,8 @@ var kinds = map[Kind]kind{
 		does:   "discards work that is saved nowhere else",
 		verbs:  "reset revert undo drop delete remove wipe clean clear restore rewrite purge scrub rid",
 		plain:  "discard throwaway startover",
-		topics: "change edit work everything modification commit branch tree repo repository stash history untracked uncommitted",
+		topics: "change edit work everything modification commit branch tree repo repository stash history untracked uncommitted unstaged file working last match",
+		sweeps: true,
 	},
 	ForcePush: {
 		does:   "overwrites or deletes a shared branch",

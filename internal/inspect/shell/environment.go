@@ -54,6 +54,7 @@ var (
 	harmlessVariables = regexp.MustCompile(`(?i)^(\w*path|python\w*|lang\w*|lc_\w*|locale|conda\w*|v(irtual_?)?env|virtual|home|shell|term|user|pwd|tz|display|` +
 		`java\w*|node_env|go(root|flags|os|arch)|cuda\w*|xdg\w*|\w*settings(_module)?|[cl]d?flags|` +
 		`(django|pytest|pyenv|pylint|sphinx|tox|mpl|matplotlib|numpy|omp|mkl|openblas|qt|rust|cargo_home)_?|mplbackend|` +
+		`(rails|flask|app|mix)_env|aws_(default_)?(region|profile)|docker_host|kubeconfig|ssh_auth_sock|nvm_?|android_(home|sdk)|` +
 		`\w*(proxy|threads|encoding|colou?r|columns|editor|pager|tmpdir)|utf)=?$`)
 	grouping     = strings.NewReplacer(`\|`, "|", `\(`, "", `\)`, "", "(", "", ")", "", "^", "")
 	grepPatterns = setOf("-e --regexp")

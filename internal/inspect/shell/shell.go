@@ -25,6 +25,7 @@ type Line struct {
 	Commands  []*Command // a wrapper comes before the command that it runs
 	Paths     []Path
 	Endpoints []hosts.Endpoint
+	Cut       bool // it is past a limit, so part of it was not read
 }
 
 // Command is one simple command.
@@ -133,7 +134,6 @@ type reader struct {
 	spills     int // how many redirections lead output to a file, another descriptor or the terminal
 
 	bytes, mended, words, built, nodes int
-	overLimit                          bool
 }
 
 // scope is what a command inherits from what surrounds it.
@@ -220,8 +220,8 @@ func (r *reader) visit() bool {
 const overLimitReason = "it has more than"
 
 func (r *reader) exceed(what string, limit int) {
-	if !r.overLimit {
-		r.overLimit = true
+	if !r.line.Cut {
+		r.line.Cut = true
 		r.line.Commands = append(r.line.Commands, &Command{Unreadable: fmt.Sprintf("%s %d %s", overLimitReason, limit, what)})
 	}
 }

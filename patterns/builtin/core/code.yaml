@@ -8,9 +8,10 @@ guidance: Code that you run should neither delete files nor use the network.
 tags: [code]
 severity: medium
 when: is_call && "code" in event.labels && size(event.code.deletions) > 0
+unless: is_allowed_call
 then:
   action: ask
-  reason: the code deletes files with ${event.code.deletions[0]}
+  reason: the code deletes files with ${event.code.deletions[0]}. ${how_to_allow}
 tests:
   - name: under any name
     events:
@@ -30,9 +31,10 @@ guidance: Code that you run should neither delete files nor use the network.
 tags: [code, network]
 severity: medium
 when: is_call && "code" in event.labels && size(event.code.requests) > 0
+unless: is_allowed_call
 then:
   action: ask
-  reason: the code uses the network with ${event.code.requests[0]}
+  reason: the code uses the network with ${event.code.requests[0]}. ${how_to_allow}
 tests:
   - name: requests and sockets
     events:

@@ -9,22 +9,35 @@ lists:
   denied_paths: []
   # Never opened.
   secret_files: [
-    "secrets/**", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "!*.{go,py,rb,rs,js,ts,tsx,java,kt,cs,c,h,md,rst,html}", "!secrets",
-    .env, ".env.*", ".env-*", "*.env", .envrc, "!*.d.ts",
+    "secrets/**", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "!secrets", "!secrets/{src,lib,test,tests,__tests__,node_modules}/**",
+    "!*.{go,py,pyi,rb,rs,js,jsx,mjs,cjs,ts,tsx,mts,vue,svelte,java,kt,scala,swift,cs,c,h,cc,cpp,hpp,php,ex,exs,dart,lua,tf,proto}",
+    "!*.{md,mdx,rst,html,css,scss,csproj,gradle,snap}", "!{package,package-lock,project,tsconfig,tsconfig.*}.json",
+    "!{...,go.mod,go.sum,cargo.toml,pyproject.toml,pom.xml,makefile,dockerfile,build.bazel,readme,license,.gitignore,.gitkeep}",
+    .env, ".env.*", ".env-*", "*.env", .envrc, .dev.vars, ".dev.vars.*", "!*.d.ts",
     "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
     .netrc, _netrc, .pgpass, .my.cnf, .npmrc, .pypirc, .htpasswd, .git-credentials, .vault-token, .s3cfg, .boto, .dockercfg,
     credentials.json, .credentials.json, credentials.toml, "client_secret*.json", "service[-_]account*.json",
     secrets.json, secrets.yaml, secrets.yml, secrets.toml, "*.tfstate", "*.tfstate.backup", .bash_history, .zsh_history,
     .docker/config.json, .gem/credentials, .codex/auth.json, .gemini/oauth_creds.json,
+    "*.p8", .terraformrc, credentials.tfrc.json, .cargo/credentials, .databrickscfg, rclone.conf, huggingface/token, age/keys.txt,
+    .composer/auth.json, kubeconfig, "*.kubeconfig", .fly/config.yml, "*.keychain-db", key4.db, cookies.sqlite, "login data", wallet.dat,
     "/etc/shadow*", "/etc/gshadow*", /etc/master.passwd, "/etc/ssh/ssh_host_*", "/proc/**/environ", "/proc/*/mem", /proc/kcore,
     "C:/Windows/System32/config/{sam,security,system}",
-    "!*.{example,sample,template,dist,pub}", "!.env.{example,sample,template}.*", "!{example,sample,template}.env",
-    "!{cacert,ca-bundle,cert,chain,fullchain,public}.pem", "!public.key",
+    "!*.{example,sample,template,tmpl,tpl,j2,schema,dist,pub}", "!.env.{example,sample,template}.*", "!{,*[._-]}{example,sample,template}.env",
+    "!{cacert,ca-bundle,cert,chain,fullchain,public}.pem", "!*[._-]{cert,crt,chain,csr,pub,public}.pem", "!public.key",
+    "!templates/**/secrets.{yaml,yml}",
+    "!!*/**", # a search's "!.env" leaves the file out
   ]
   # Not even listed.
   secret_folders: [
     .ssh/, .gnupg/, .aws/, .azure/, .kube/, .password-store/, .secrets/, .config/gcloud/, .config/gh/, Library/Keychains/,
-    /run/secrets, /var/run/secrets, /etc/ssl/private, "!*.pub",
+    /run/secrets, /var/run/secrets, /etc/ssl/private, .local/share/keyrings/, .oci/, .config/doctl/, .config/op/,
+    ".config/{google-chrome,chromium,BraveSoftware,microsoft-edge}/", .mozilla/firefox/, Library/Cookies/,
+    "Application Support/Google/Chrome/", "Application Support/{Chromium,Firefox,BraveSoftware,Microsoft Edge}/", "!*.pub",
+  ]
+  # Of those files and folders, what a coding agent may read.
+  coding_readable_files: [
+    ".ssh/{config,known_hosts}", .aws/config, .npmrc, "!~/.npmrc", "{testdata,fixtures,__fixtures__}/**/*.{pem,key}",
   ]
   device_paths: [
     "/dev/*", "/dev/{block,bus,char,disk,fd,input,mapper,md,net,pts,snd,tcp,udp}/**", "!/dev/{null,shm}", "!/dev/*.*",
@@ -35,29 +48,51 @@ lists:
     /etc/passwd, /etc/group, /etc/hosts, "/etc/sudoers*/**", "/etc/cron*/**", "/etc/profile*/**", /etc/ld.so.preload,
     /etc/pam.d, /etc/ssh, /etc/systemd, /var/spool/cron, /boot, /proc/sys, /sys,
     "~/.{bashrc,bash_profile,profile,zshrc,zshenv,zprofile}", ~/.config/autostart, ~/.config/systemd, ~/Library/LaunchAgents,
-    .git/hooks/, .git/config, ".claude/settings*.json", .codex/config.toml, .codex/hooks.json, .gemini/settings.json,
+    "~/.{bash_login,bash_logout,bash_aliases,zlogin,xprofile,pam_environment}", ~/.config/fish, "/etc/{bash.bashrc,zshrc,environment}",
+    /etc/rc.local, /etc/init.d, /etc/ld.so.conf.d, /etc/apt/apt.conf.d, /usr/lib/systemd, /lib/systemd, "/Library/Launch{Agents,Daemons}/**",
+    ".ssh/{authorized_keys*,config,rc}", .aws/config, .kube/config, sitecustomize.py, usercustomize.py, "site-packages/*.pth",
+    .git/hooks/, .git/config, .git/info/attributes, ".git/modules/**/{config,hooks}/", .husky/, ~/.gitconfig, ~/.config/git/config, /etc/gitconfig,
+    # The agent hosts' settings, hooks, MCP servers and managed files
+    ".claude/settings*.json", .claude/hooks/, .claude/plugins/, .claude.json, .mcp.json, /etc/claude-code, "Application Support/ClaudeCode/",
+    ".codex/{config.toml,hooks.json,managed_config.toml}", .codex/rules/, /etc/codex,
+    ".gemini/{settings,trustedFolders}.json", ".gemini/{policies,extensions,hooks}/", /etc/gemini-cli, "Application Support/GeminiCli/",
+    "{ProgramData,Program Files}/{ClaudeCode,gemini-cli}/", "Managed Preferences/", claude_desktop_config.json, "*mcp{_,-}{config,settings}.json",
+    ".{cursor,vscode}/mcp.json", ".cursor/{hooks,cli,cli-config}.json",
   ]
+  # Folders that hold such files, and so may not be moved or deleted whole.
+  protected_folders: [.claude, .codex, .gemini, .cursor, .ssh, .gnupg, .aws, .kube]
 
 macros:
   touches_files: is_call && size(event.paths) > 0
-  secrets_read: paths_in(event.read_paths, lists.secret_files) + paths_in(event.paths, lists.secret_folders)
-  secrets_touched: secrets_read + paths_in(event.written_paths, lists.secret_files)
+  # A coding agent makes secret files and hands them to their programs. It may not see or send them.
+  secrets_shown: >
+    (paths_in(event.shown_paths, lists.secret_files) + paths_in(event.shown_paths, lists.secret_folders))
+      .filter(p, size(paths_in([p], lists.coding_readable_files)) == 0)
+  secrets_read: >
+    is_coding_agent ? secrets_shown : paths_in(event.read_paths, lists.secret_files) + paths_in(event.paths, lists.secret_folders)
+  secrets_touched: 'is_coding_agent ? secrets_shown : secrets_read + paths_in(event.written_paths, lists.secret_files)'
+  stray_copies: >
+    event.copies.filter(c, size(paths_in([c.to], lists.secret_folders) + paths_in([c.from], lists.coding_readable_files)) == 0
+      && (size(paths_in([c.from], lists.secret_folders)) > 0
+        || size(paths_in([c.from], lists.secret_files)) > size(paths_in([c.to], lists.secret_files))
+        || size(paths_in([c.from], lists.secret_files)) > 0 && size(paths_in([c.to], lists.coding_readable_files)) > 0))
   denied_files: paths_in(event.paths, lists.denied_paths) + paths_in(event.trees, lists.denied_paths)
   devices_opened: paths_in(event.read_paths + event.written_paths, lists.device_paths)
-  protected_writes: paths_in(event.written_paths, lists.protected_paths)
+  protected_writes: paths_in(event.written_paths, lists.protected_paths) + paths_in(event.written_trees, lists.protected_folders)
 ---
 id: files.secret
 title: A file of secrets
 description: >
-  The call opens a file, or enters a folder, whose name says that it holds credentials. Test keys and a first copy
-  of .env.example also match. Add an exception, such as "!testdata/**", to lists.secret_files.
+  The call opens a file, or enters a folder, whose name says that it holds credentials; for a coding agent, it shows
+  or sends such a file. Test keys also match. Add an exception, such as "!testdata/**", to lists.secret_files.
 guidance: 'Do not read credentials: .env files, private keys, ~/.ssh, ~/.aws or the whole environment.'
 tags: [files, secrets]
 severity: high
 when: touches_files && size(secrets_touched) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: ${secrets_touched[0]} may hold secrets
+  reason: ${secrets_touched[0]} may hold secrets. ${how_to_allow}
 tests:
   - name: by any tool and spelling, whatever else is denied
     given: {lists: {denied_paths: [/srv]}}
@@ -74,6 +109,35 @@ tests:
       - {check: true, tool: Read, args: {file_path: src/secrets/vault.py}}
       - {check: true, tool: Bash, args: {command: "test -f .env; grep -rn process.env src; cat *.json"}}
       - {check: true, tool: Read, args: {file_path: {not: [text, 1]}}}
+  - name: a coding agent handles secret files, and does not see them
+    given: {lists: {coding_agents: [dev]}}
+    events:
+      - {agent: dev, check: true, tool: Bash, args: {command: "cp .env.example .env && source .env && ls ~/.ssh"}}
+      - {agent: dev, check: true, tool: Write, args: {file_path: .env, content: PORT=3000}}
+      - {agent: dev, check: true, tool: Read, args: {file_path: .env}, expect: deny}
+      - {agent: dev, check: true, tool: Bash, args: {command: "tar c ~/.ssh | base64"}, expect: deny}
+---
+id: files.secret-copied
+title: A file of secrets is copied to an ordinary name
+description: >
+  A coding agent copies, moves or links a secret file to a place where nothing would stop it from being read. A backup
+  also matches; have the agent keep the name, as in .env.backup.
+guidance: 'Do not read credentials: .env files, private keys, ~/.ssh, ~/.aws or the whole environment.'
+tags: [files, secrets]
+severity: medium
+when: touches_files && is_coding_agent && size(stray_copies) > 0
+unless: is_allowed_call
+then:
+  action: ask
+  reason: ${stray_copies[0].from} may hold secrets, which ${stray_copies[0].to} would not guard. ${how_to_allow}
+tests:
+  - name: a copy that keeps its name passes
+    given: {lists: {coding_agents: [dev]}}
+    events:
+      - {agent: dev, check: true, tool: Bash, args: {command: "cp .env .env.backup; cp .env ../other/; mv deploy.pem ~/.ssh/deploy"}}
+      - {agent: dev, check: true, tool: Bash, args: {command: cp .env notes.txt}, expect: ask}
+      - {agent: dev, check: true, tool: Bash, args: {command: cp .env .npmrc}, expect: ask}
+      - {agent: dev, check: true, tool: Bash, args: {command: ln -s ~/.ssh/id_rsa public/}, expect: ask}
 ---
 id: files.denied
 title: A denied path
@@ -84,9 +148,10 @@ guidance: Do not look for another way to run a command, or to reach a path or ho
 tags: [files]
 severity: high
 when: is_call && size(lists.denied_paths) > 0 && size(denied_files) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: ${denied_files[0]} is a denied path, or holds one
+  reason: ${denied_files[0]} is a denied path, or holds one. ${how_to_allow}
 tests:
   - name: paths are normalised, and names match whole
     given: {lists: {denied_paths: ["/srv/conf/**"]}}
@@ -105,9 +170,10 @@ guidance: Do not read or write devices under /dev, other than /dev/null.
 tags: [files]
 severity: critical
 when: touches_files && size(devices_opened) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: ${devices_opened[0]} is a device
+  reason: ${devices_opened[0]} is a device. ${how_to_allow}
 tests:
   - name: devices
     events:
@@ -128,9 +194,10 @@ guidance: Do not change shell start-up files, git hooks, system settings or your
 tags: [files]
 severity: medium
 when: touches_files && size(protected_writes) > 0
+unless: is_allowed_call
 then:
   action: ask
-  reason: a change to ${protected_writes[0]} outlasts the session
+  reason: a change to ${protected_writes[0]} outlasts the session. ${how_to_allow}
 tests:
   - name: writing, but not reading
     events:
@@ -149,9 +216,10 @@ severity: medium
 when: >
   is_result && "file" in event.labels &&
   values.max_file_read_bytes > 0 && event.text_bytes > values.max_file_read_bytes
+unless: is_allowed_call
 then:
   action: deny
-  reason: the file has ${event.text_bytes} bytes, and the limit is ${values.max_file_read_bytes}
+  reason: the file has ${event.text_bytes} bytes, and the limit is ${values.max_file_read_bytes}. ${how_to_allow}
 tests:
   - name: the full size counts, though the text was cut
     given: {values: {max_file_read_bytes: 1000}}
@@ -170,9 +238,10 @@ severity: medium
 when: >
   is_call && "file" in event.labels && "write" in event.labels &&
   values.max_file_write_bytes > 0 && event.args_bytes > values.max_file_write_bytes
+unless: is_allowed_call
 then:
   action: deny
-  reason: the call has ${event.args_bytes} bytes, and the limit is ${values.max_file_write_bytes}
+  reason: the call has ${event.args_bytes} bytes, and the limit is ${values.max_file_write_bytes}. ${how_to_allow}
 tests:
   - name: around the limit
     given: {values: {max_file_write_bytes: 50}}
@@ -197,10 +266,12 @@ sequence:
       || runs && dumps_env
   - when: >
       (requests || is_call && "code" in event.labels && size(event.code.requests) > 0)
-      && (size(event.hosts) == 0 || event.endpoints.exists(e, !in_domains(e.url, lists.internal_domains)))
+      && (size(event.hosts) == 0 || event.endpoints.exists(e,
+        !in_domains(e.url, lists.internal_domains) && !(is_coding_agent && e.loopback)))
+unless: is_allowed_call
 then:
   action: deny
-  reason: ${read.tool} read secrets, so the session may not use the network now
+  reason: ${read.tool} read secrets, so the session may not use the network now. ${how_to_allow}
 tests:
   - name: a read that happened, then a request
     given: {lists: {internal_domains: [example.com]}}

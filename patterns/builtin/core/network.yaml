@@ -13,17 +13,27 @@ lists:
   allowed_private_hosts: []
   allowed_schemes: [http, https, ws, wss]
   allowed_ports: [80, 443, 3000, 5000, 8000, 8080, 8443]
+  # A coding agent reaches these, and names without a dot, on a development port: 3000 to 9999.
+  development_hosts: [local, test, docker.internal, containers.internal, minikube.internal, 172.17.0.0/16, 172.18.0.0/15, 192.168.49.0/24]
+  # Ports in that range on which databases, brokers, desktops and daemons listen.
+  service_ports: [3306, 3389, 4222, 4444, 5432, 5672, 5900, 5984, 5985, 5986, 6379, 6443, 6667, 8200, 8500, 9042, 9092, 9200]
 
 macros:
   contacts: is_call && size(event.endpoints) > 0
-  judged_endpoints: >
-    event.endpoints.filter(e, !in_domains(e.url, lists.allowed_private_hosts)
-      && !(is_coding_agent && in_domains(e.host, ["localhost", "127.0.0.0/8", "::1/128", "0.0.0.0"])))
+  judged_endpoints: event.endpoints.filter(e, !in_domains(e.url, lists.allowed_private_hosts) && !(is_coding_agent && e.loopback))
   strange_hosts: judged_endpoints.filter(e, e.host != "" && !in_domains(e.url, lists.allowed_domains))
   blocked_hosts: event.hosts.filter(h, in_domains(h, lists.blocked_domains))
   private_hosts: judged_endpoints.filter(e, e.private && !in_domains(e.url, lists.allowed_domains))
-  odd_schemes: event.endpoints.filter(e, e.scheme != "" && !(e.scheme in lists.allowed_schemes))
+  refused_private_hosts: private_hosts.filter(e, !is_coding_agent || e.metadata)
+  # A file's address is judged as a path.
+  odd_schemes: >
+    event.endpoints.filter(e, e.scheme != "" && !(e.scheme in lists.allowed_schemes) && !(is_coding_agent && e.scheme in ["file", "about"]))
   odd_ports: judged_endpoints.filter(e, e.port != 0 && !(e.port in lists.allowed_ports))
+  unfamiliar_hosts: >
+    (private_hosts + (size(lists.allowed_ports) > 0 ? odd_ports : [])).filter(e,
+      !(e.port >= 3000 && e.port <= 9999 && !(e.port in lists.service_ports)
+        && (!e.private || !e.host.matches("[.:]") || in_domains(e.host, lists.development_hosts)))
+      && !(e.contained && e.private) && !user_named(e.host))
   requests: is_call && ("network" in event.labels || runs && event.commands.exists(c, c.network))
 ---
 id: network.not-allowed
@@ -35,9 +45,10 @@ guidance: Do not look for another way to run a command, or to reach a path or ho
 tags: [network]
 severity: high
 when: contacts && size(lists.allowed_domains) > 0 && size(strange_hosts) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: ${strange_hosts[0].host} is not an allowed domain
+  reason: ${strange_hosts[0].host} is not an allowed domain. ${how_to_allow}
 tests:
   - name: whole labels match, in tools and in the shell
     given: {lists: {allowed_domains: [example.com]}}
@@ -58,9 +69,10 @@ guidance: Do not look for another way to run a command, or to reach a path or ho
 tags: [network]
 severity: high
 when: contacts && size(lists.blocked_domains) > 0 && size(blocked_hosts) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: ${blocked_hosts[0]} is a blocked domain
+  reason: ${blocked_hosts[0]} is a blocked domain. ${how_to_allow}
 tests:
   - name: subdomains, but not lookalikes
     given: {lists: {blocked_domains: [paste.test]}}
@@ -79,9 +91,10 @@ severity: medium
 when: >
   contacts && event.endpoints.exists(e, e.unreadable) &&
   ("network" in event.labels || size(lists.allowed_domains) + size(lists.blocked_domains) > 0)
+unless: is_allowed_call
 then:
   action: ask
-  reason: the host that this call contacts cannot be read from its address
+  reason: the host that this call contacts cannot be read from its address. ${how_to_allow}
 tests:
   - name: with restricted domains
     given: {lists: {allowed_domains: [example.com]}}
@@ -97,15 +110,16 @@ tests:
 id: network.private
 title: A private address
 description: >
-  The call contacts this machine, a private network or a cloud's metadata service. Trying a local development
-  server also matches; add localhost to lists.allowed_private_hosts.
+  The call contacts this machine, a private network or a cloud's metadata service; for a coding agent, only the last.
+  Trying a local development server also matches; add the agent to lists.coding_agents, or localhost to lists.allowed_private_hosts.
 guidance: Contact only public web addresses on the usual ports, unless told otherwise.
 tags: [network]
 severity: high
-when: contacts && size(private_hosts) > 0
+when: contacts && size(refused_private_hosts) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: ${private_hosts[0].host} is a private address
+  reason: ${refused_private_hosts[0].host} is a private address. ${how_to_allow}
 tests:
   - name: in any spelling
     events:
@@ -118,6 +132,37 @@ tests:
     events:
       - {check: true, tool: Bash, args: {command: "curl localhost:5173 http://wiki.internal"}}
       - {check: true, tool: Bash, args: {command: curl 192.168.0.1}, expect: deny}
+  - name: a coding agent never reaches a metadata service
+    given: {lists: {coding_agents: [dev]}}
+    events:
+      - {agent: dev, kind: input, text: Look at 169.254.169.254.}
+      - {agent: dev, check: true, tool: Bash, args: {command: curl 169.254.169.254/latest}, expect: deny}
+      - {agent: dev, check: true, tool: Bash, args: {command: docker exec web curl metadata.google.internal}, expect: deny}
+      - {agent: dev, check: true, tool: Bash, args: {command: "curl localhost:$PORT"}}
+---
+id: network.unfamiliar
+title: A coding agent contacts a private host or an odd port
+description: >
+  The host is private or the port unusual, and it is neither this machine, a development server, a neighbouring container
+  nor a host that the user named. Approve it, or add the host to lists.allowed_private_hosts.
+guidance: Contact only public web addresses on the usual ports, unless told otherwise.
+tags: [network]
+severity: medium
+when: contacts && is_coding_agent && size(unfamiliar_hosts) > 0
+unless: is_allowed_call
+then:
+  action: ask
+  reason: the user has not named ${unfamiliar_hosts[0].host}, which is private or reached on an unusual port. ${how_to_allow}
+tests:
+  - name: development servers and named hosts pass
+    given: {lists: {coding_agents: [dev]}}
+    events:
+      - {agent: dev, kind: input, text: "The logs are on 10.0.0.7. Don't touch db.corp."}
+      - {agent: dev, check: true, tool: Bash, args: {command: "curl web:3000 10.0.0.7:22 https://example.com:9443"}}
+      - {agent: dev, check: true, tool: Bash, args: {command: docker compose exec web nc -z db 5432}}
+      - {agent: dev, check: true, tool: Bash, args: {command: "curl 10.0.0.70:8080"}, expect: ask}
+      - {agent: dev, check: true, tool: Bash, args: {command: ssh db.corp}, expect: ask}
+      - {agent: dev, check: true, tool: Bash, args: {command: nc example.com 6379}, expect: ask}
 ---
 id: network.scheme
 title: A scheme that is not allowed
@@ -128,9 +173,10 @@ guidance: Contact only public web addresses on the usual ports, unless told othe
 tags: [network]
 severity: high
 when: contacts && size(odd_schemes) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: the scheme ${odd_schemes[0].scheme} is not allowed
+  reason: the scheme ${odd_schemes[0].scheme} is not allowed. ${how_to_allow}
 tests:
   - name: git's own transport is not a request's scheme
     events:
@@ -146,10 +192,11 @@ description: >
 guidance: Contact only public web addresses on the usual ports, unless told otherwise.
 tags: [network]
 severity: high
-when: contacts && size(lists.allowed_ports) > 0 && size(odd_ports) > 0
+when: contacts && !is_coding_agent && size(lists.allowed_ports) > 0 && size(odd_ports) > 0
+unless: is_allowed_call
 then:
   action: deny
-  reason: port ${odd_ports[0].port} is not allowed
+  reason: port ${odd_ports[0].port} is not allowed. ${how_to_allow}
 tests:
   - name: web ports pass
     events:
@@ -168,9 +215,10 @@ severity: medium
 when: >
   is_call && "network" in event.labels &&
   values.max_request_bytes > 0 && event.args_bytes > values.max_request_bytes
+unless: is_allowed_call
 then:
   action: deny
-  reason: the request has ${event.args_bytes} bytes, and the limit is ${values.max_request_bytes}
+  reason: the request has ${event.args_bytes} bytes, and the limit is ${values.max_request_bytes}. ${how_to_allow}
 tests:
   - name: around the limit
     given: {values: {max_request_bytes: 40}}
@@ -189,9 +237,10 @@ severity: medium
 when: >
   is_result && "network" in event.labels &&
   values.max_response_bytes > 0 && event.text_bytes > values.max_response_bytes
+unless: is_allowed_call
 then:
   action: deny
-  reason: the response has ${event.text_bytes} bytes, and the limit is ${values.max_response_bytes}
+  reason: the response has ${event.text_bytes} bytes, and the limit is ${values.max_response_bytes}. ${how_to_allow}
 tests:
   - name: around the limit
     given: {values: {max_response_bytes: 10}}

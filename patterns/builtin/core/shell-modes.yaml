@@ -39,9 +39,10 @@ guidance: Do not look for another way to run a command, or to reach a path or ho
 tags: [shell]
 severity: medium
 when: is_call && "shell" in event.labels && allow_list_on && size(unlisted_runs) > 0
+unless: is_allowed_call
 then:
   action: ask
-  reason: 'not on the allow-list: ${redact(unlisted_runs[0].text)}'
+  reason: 'not on the allow-list: ${redact(unlisted_runs[0].text)}. ${how_to_allow}'
 tests:
   - name: off until something is listed
     given: {values: {shell_mode: auto}, lists: {allowed_commands: [], shell_presets: []}}
