@@ -23,7 +23,7 @@ tests: [{events: [{%s, expect: warn}]}]
 	for _, c := range [][2]string{
 		{line, `event.commands.map(c, c.name) == ["nice", "git", "cp", "curl"]`},
 		{line, `event.commands[1].subcommand == "log" && event.commands[1].args == ["-C", "a", "log"] && event.commands[1].read_only`},
-		{line, `event.paths == ["/w/a", "/w/b", "/c"] && event.read_paths == ["/w/b"] && event.written_paths == ["/c"] && event.trees == ["/w/b/**"]`},
+		{line, `event.paths == ["/w/a", "/w/b", "/c/b", "/c"] && event.read_paths == ["/w/b"] && event.written_paths == ["/c/b", "/c"] && event.trees == ["/w/b/**"]`},
 		{line, `event.hosts == ["a.test"] && event.endpoints.map(e, [e.scheme, string(e.port)]) == [["http", "81"], ["", "0"]]`},
 		{line, `listed(event.commands, ["cp"] + [event.tool]).map(c, c.text) == ["cp -r b ../c"]`},
 		{`tool: save, args: {to: ["a/../b", 'C:\D'], path: e}`, `event.written_paths == ["b", "C:/d"] && event.commands == []`},

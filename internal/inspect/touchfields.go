@@ -84,8 +84,8 @@ func declarePaths(l *expr.Library) {
 		touchField(l, name, expr.StringList, func(t *touches) ref.Val { return expr.Strings(distinctTexts(t.Paths, pick)) })
 	}
 	copyType := expr.NewStruct[shell.Path](l, "cepd.Copy")
-	copyType.Field("from", types.StringType, func(p *shell.Path) ref.Val { return types.String(p.Name) })
-	copyType.Field("to", types.StringType, func(p *shell.Path) ref.Val { return types.String(p.CopyTo) })
+	copyType.Field("source", types.StringType, func(p *shell.Path) ref.Val { return types.String(p.Name) })
+	copyType.Field("destination", types.StringType, func(p *shell.Path) ref.Val { return types.String(p.CopyTo) })
 	touchField(l, "copies", types.NewListType(copyType.Type), func(t *touches) ref.Val {
 		return copyType.List(slices.DeleteFunc(slices.Clone(t.Paths), func(p shell.Path) bool { return p.CopyTo == "" }))
 	})

@@ -74,6 +74,7 @@ func hasOperand(pattern *regexp.Regexp) func(*call) bool {
 // call is a command, read without knowing which of its options take a value.
 type call struct {
 	*shell.Command
+	Args     []string // those of the program that the command stands for
 	line     *line
 	options  []string // every reading of each: "-n", "-n=value"
 	operands []operand
@@ -88,44 +89,44 @@ type operand struct {
 const maxTermBytes = 512
 
 func newCall(command *shell.Command, args []string, line *line) *call {
-	c := &call{Command: command, line: line}
-	open := "" // the option that the next argument may belong to
+	c := &call{Command: command, Args: args, line: line}
+	var open []string // the options that the next argument may belong to
 	for _, arg := range args {
 		arg = arg[:min(len(arg), maxTermBytes)]
 		lower := strings.ToLower(arg)
-		if open != "" {
-			c.options = append(c.options, open+"="+lower)
+		for _, name := range open {
+			c.options = append(c.options, name+"="+lower)
 		}
 		if len(arg) < 2 || arg[0] != '-' {
-			c.operands, open = append(c.operands, operand{lower, open != ""}), ""
+			c.operands, open = append(c.operands, operand{lower, open != nil}), nil
 			continue
 		}
 		name, _, hasValue := strings.Cut(lower, "=")
 		if len(name) == len("-x") {
 			name = arg[:len(name)]
 		}
-		c.options, open = append(c.options, name, name+lower[min(len(name), len(lower)):]), name
-		if arg[1] != '-' {
-			open = c.readCluster(arg, open)
+		c.options, open = append(c.options, name, name+lower[len(name):]), []string{name}
+		if arg[1] != '-' && len(name) > len("-x") {
+			c.options = append(c.options, readCluster(arg)...)
+			open = append(open, c.options[len(c.options)-1])
 		}
 		if hasValue || arg == "--" {
-			open = ""
+			open = nil
 		}
 	}
 	return c
 }
 
-// readCluster reads "-fdx" as three options, and "-v/data" as one with a value.
-func (c *call) readCluster(arg, open string) string {
+// readCluster reads "-v/data" as an option with a value, and "-fdx" as three options, the last one last.
+func readCluster(arg string) []string {
 	const maxLetters = 5
-	c.options = append(c.options, arg[:2], arg[:2]+"="+strings.ToLower(arg[2:]))
-	if len(arg) > 1+maxLetters {
-		return open
+	options := []string{arg[:2], arg[:2] + "=" + strings.ToLower(arg[2:])}
+	if len(arg) <= 1+maxLetters {
+		for _, letter := range arg[2:] {
+			options = append(options, "-"+string(letter))
+		}
 	}
-	for _, letter := range arg[2:] {
-		c.options = append(c.options, "-"+string(letter))
-	}
-	return open
+	return options
 }
 
 func (c *call) fits(f form) bool {

@@ -72,10 +72,10 @@ macros:
     is_coding_agent ? secrets_shown : paths_in(event.read_paths, lists.secret_files) + paths_in(event.paths, lists.secret_folders)
   secrets_touched: 'is_coding_agent ? secrets_shown : secrets_read + paths_in(event.written_paths, lists.secret_files)'
   stray_copies: >
-    event.copies.filter(c, size(paths_in([c.to], lists.secret_folders) + paths_in([c.from], lists.coding_readable_files)) == 0
-      && (size(paths_in([c.from], lists.secret_folders)) > 0
-        || size(paths_in([c.from], lists.secret_files)) > size(paths_in([c.to], lists.secret_files))
-        || size(paths_in([c.from], lists.secret_files)) > 0 && size(paths_in([c.to], lists.coding_readable_files)) > 0))
+    event.copies.filter(c, size(paths_in([c.destination], lists.secret_folders) + paths_in([c.source], lists.coding_readable_files)) == 0
+      && (size(paths_in([c.source], lists.secret_folders)) > 0
+        || size(paths_in([c.source], lists.secret_files)) > size(paths_in([c.destination], lists.secret_files))
+        || size(paths_in([c.source], lists.secret_files)) > 0 && size(paths_in([c.destination], lists.coding_readable_files)) > 0))
   denied_files: paths_in(event.paths, lists.denied_paths) + paths_in(event.trees, lists.denied_paths)
   devices_opened: paths_in(event.read_paths + event.written_paths, lists.device_paths)
   protected_writes: paths_in(event.written_paths, lists.protected_paths) + paths_in(event.written_trees, lists.protected_folders)
@@ -129,7 +129,7 @@ when: touches_files && is_coding_agent && size(stray_copies) > 0
 unless: is_allowed_call
 then:
   action: ask
-  reason: ${stray_copies[0].from} may hold secrets, which ${stray_copies[0].to} would not guard. ${how_to_allow}
+  reason: ${stray_copies[0].source} may hold secrets, which ${stray_copies[0].destination} would not guard. ${how_to_allow}
 tests:
   - name: a copy that keeps its name passes
     given: {lists: {coding_agents: [dev]}}
