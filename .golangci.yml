@@ -124,18 +124,32 @@ linters:
             - github.com/cepd/cepd/internal/agent
         author:
           list-mode: lax
-          files: ["${base-path}/{internal/author,engine,patterntest}/**", "!$test"]
+          files: ["${base-path}/internal/author/**", "!$test"]
           deny: *ours
           allow:
             - github.com/cepd/cepd/schemas
             - github.com/cepd/cepd/sink
             - github.com/cepd/cepd/window
             - github.com/cepd/cepd/patterns
-            - github.com/cepd/cepd/engine
             - github.com/cepd/cepd/internal/text
             - github.com/cepd/cepd/internal/core
             - github.com/cepd/cepd/internal/inspect
             - github.com/cepd/cepd/internal/author
+        embedded:
+          list-mode: lax
+          files: ["${base-path}/{engine,patterntest,internal/author/offline,internal/author/patterntest}/**", "!$test"]
+          deny:
+            - {pkg: github.com/cepd/cepd/, desc: &embedded programs that embed the engine link no server or database}
+            - {pkg: github.com/nats-io, desc: *embedded}
+            - {pkg: github.com/ClickHouse, desc: *embedded}
+          allow:
+            - github.com/cepd/cepd/schemas
+            - github.com/cepd/cepd/patterns
+            - github.com/cepd/cepd/internal/text
+            - github.com/cepd/cepd/internal/core
+            - github.com/cepd/cepd/internal/inspect
+            - github.com/cepd/cepd/internal/author/offline
+            - github.com/cepd/cepd/internal/author/patterntest
         archive:
           list-mode: lax
           files: ["${base-path}/internal/archive/**", "!$test"]

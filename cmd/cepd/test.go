@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 
 	"github.com/cepd/cepd/internal/author/patterntest"
-	"github.com/cepd/cepd/patterns"
 )
 
 type testCommand struct {
@@ -30,7 +28,7 @@ func (c *testCommand) Run() error {
 	}
 	var all patterntest.Report
 	for _, path := range c.Paths {
-		report, err := c.test(path, only)
+		report, err := patterntest.RunPath(path, c.Patterns, only)
 		if err != nil {
 			return err
 		}
@@ -47,26 +45,6 @@ func (c *testCommand) Run() error {
 		return exitStatus(1)
 	}
 	return nil
-}
-
-func (c *testCommand) test(path string, only *regexp.Regexp) (patterntest.Report, error) {
-	before, err := patterns.Read(slices.DeleteFunc(slices.Clone(c.Patterns), func(source string) bool { return source == path })...)
-	if err != nil {
-		return patterntest.Report{}, err
-	}
-	tested, err := patterns.Read(path)
-	if err != nil {
-		return patterntest.Report{}, err
-	}
-	set, err := patterns.Compile(append(before, tested...)...)
-	if err != nil {
-		return patterntest.Report{}, err
-	}
-	options := patterntest.Options{Run: only}
-	for _, source := range tested {
-		options.Sources = append(options.Sources, source.Name)
-	}
-	return patterntest.Run(set, options), nil
 }
 
 func (c *testCommand) writeJUnit(report patterntest.Report) error {

@@ -63,6 +63,27 @@ func (r Report) Failed() (count int) {
 	return count
 }
 
+// RunPath runs the tests of one source, loaded after the base sources. only may be nil.
+func RunPath(path string, base []string, only *regexp.Regexp) (Report, error) {
+	before, err := patterns.Read(slices.DeleteFunc(slices.Clone(base), func(source string) bool { return source == path })...)
+	if err != nil {
+		return Report{}, err
+	}
+	tested, err := patterns.Read(path)
+	if err != nil {
+		return Report{}, err
+	}
+	set, err := patterns.Compile(append(before, tested...)...)
+	if err != nil {
+		return Report{}, err
+	}
+	options := Options{Run: only}
+	for _, source := range tested {
+		options.Sources = append(options.Sources, source.Name)
+	}
+	return Run(set, options), nil
+}
+
 // Run runs a set's tests.
 func Run(set *patterns.Set, options Options) Report {
 	chosen := func(source string) bool { return len(options.Sources) == 0 || slices.Contains(options.Sources, source) }

@@ -1,0 +1,2 @@
+id: searches
+when: event.kind == "tool_call" && event.tool == "search"
