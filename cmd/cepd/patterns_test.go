@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"encoding/xml"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -106,6 +108,7 @@ func TestReplayReadsFilesAlike(t *testing.T) {
 	_ = writer.Close()
 	for _, text := range []string{
 		zipped.String(), "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"), "[" + strings.ReplaceAll(clean, "}\n{", "},\n{") + "]",
+		strings.ReplaceAll(clean, "\n", "\r"),
 	} {
 		if got := replay(0, text); got != want {
 			t.Errorf("%q gives %+v", text, got)
@@ -124,6 +127,33 @@ func TestReplayReadsFilesAlike(t *testing.T) {
 	}
 	if got := replay(1, zipped.String()[:zipped.Len()-4]); !strings.Contains(got.Stderr, "incomplete") {
 		t.Errorf("cut short: %+v", got)
+	}
+}
+
+func TestReplayRefusesAFileOfSomethingElse(t *testing.T) {
+	replay := []string{"replay", "--patterns", cepdtest.WriteFile(t, "p.yaml", writeThenRun)}
+	events := recorded("1000 write a", "1010 run a")
+	noise := make([]byte, 100_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for _, text := range []string{string(noise), "time,tool\n1000,write\n", `{"name": "a package"}`} {
+		other := cepdtest.WriteFile(t, "other", text)
+		result := runCepd(t, 1, append(replay, other), other+" holds no event")
+		if lines := strings.Count(result.Stderr, "\n"); lines > 12 {
+			t.Errorf("the error is lost among %d lines", lines)
+		}
+		runCepd(t, 1, append(replay, cepdtest.WriteFile(t, "events", events), other), other+" holds no event", "ran a")
+	}
+	afterNoise := cepdtest.WriteFile(t, "events", strings.Repeat("starting\n", 13)+events)
+	runCepd(t, 0, append(replay, afterNoise), "events:10: invalid event", "3 more lines", "ran a")
+}
+
+func TestReplaysJSONCannotActOnATerminal(t *testing.T) {
+	const path = "a\u009b2J\u202e\x7f"
+	events := cepdtest.WriteFile(t, "events", recorded("1000 write "+path, "1010 run "+path))
+	line := runCepd(t, 0, []string{"replay", "--format", "json", "--patterns", cepdtest.WriteFile(t, "p.yaml", writeThenRun), events}).Stdout
+	var match struct{ Reason string }
+	if err := json.Unmarshal([]byte(line), &match); err != nil || match.Reason != "ran "+path || strings.ContainsAny(line, "\u009b\u202e\x7f") {
+		t.Errorf("got %q, %v", line, err)
 	}
 }
 

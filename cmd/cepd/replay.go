@@ -83,7 +83,6 @@ type replayCommand struct {
 
 func (c *replayCommand) Run() error {
 	out := bufio.NewWriter(os.Stdout)
-	encoder := json.NewEncoder(out)
 	var summary replay.Summary
 	read := false
 	err := c.run(&replay.Replay{Each: func(entry replay.Entry, effects *core.Effects) error {
@@ -98,7 +97,7 @@ func (c *replayCommand) Run() error {
 			if o.Type == schemas.TypeMatch {
 				o = outcome.Masked(o)
 			}
-			if err := encoder.Encode(o); err != nil {
+			if err := writeOutcome(out, o); err != nil {
 				return err
 			}
 		}
@@ -108,4 +107,14 @@ func (c *replayCommand) Run() error {
 		err = errors.Join(err, summary.Print(out))
 	}
 	return errors.Join(err, out.Flush())
+}
+
+// writeOutcome writes a line of JSON in which no character can act on a terminal.
+func writeOutcome(out io.Writer, o schemas.Outcome) error {
+	line, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out, table.SafeJSON(string(line)))
+	return err
 }

@@ -1,5 +1,5 @@
 // Package author holds the tools of someone who writes patterns: replay, tests,
 // explanations and backtests.
 //
-// It judges recorded events offline, and never touches NATS or a running daemon.
+// All of them judge through the one driver in offline. It never touches NATS or a running daemon.
 package author

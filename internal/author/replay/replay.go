@@ -27,6 +27,7 @@ type Replay struct {
 	driver  *offline.Driver
 	history []core.Record
 	clock   int64
+	foreign foreignFiles
 
 	late, untimed, unread int
 	firstLate             string
@@ -36,7 +37,7 @@ type Replay struct {
 const maxHistory = 1 << 20
 
 // Run replays the files. An invalid event is only a warning, as in the daemon;
-// input that cannot be read is an error, after the rest has been replayed.
+// input that cannot be read, or a file of something else, is an error, after the rest has been replayed.
 func (r *Replay) Run(files []File) (err error) {
 	r.Engine.History = r.past
 	r.driver, err = offline.New(r.Patterns, core.DefaultConfig(), r.Engine)
@@ -61,10 +62,11 @@ func (r *Replay) Run(files []File) (err error) {
 	if r.untimed > 0 {
 		r.Warn(fmt.Sprintf(`%d events have no "time"; each was judged at the time of the line before it`, r.untimed))
 	}
+	failures := r.foreign.report(r.Warn)
 	if r.unread > 0 {
-		return errors.New("part of the input could not be read, so the result is incomplete")
+		failures = append(failures, errors.New("part of the input could not be read, so the result is incomplete"))
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 // InForce returns the patterns that the last record was judged under.
@@ -93,7 +95,9 @@ func (r *Replay) step(entry Entry) error {
 			r.firstLate = entry.Place()
 		}
 	}
-	if r.clock = effects.Clock; effects.Status == core.Invalid {
+	r.clock = effects.Clock
+	worthWarning := r.foreign.note(entry, effects)
+	if effects.Status == core.Invalid && worthWarning {
 		r.Warn(fmt.Sprintf("%s: invalid event: %s", entry.Place(), effects.Cause))
 	}
 	return r.Each(entry, effects)

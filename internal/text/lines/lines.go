@@ -60,7 +60,8 @@ func decode(r io.Reader) (io.Reader, error) {
 			return nil, err
 		}
 	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(text, new(returnsAsNewlines)), nil
 }
 
 func startsWith(r *bufio.Reader, prefix string) bool {
