@@ -33,6 +33,13 @@ func (a *ask) bytes() int { return 96 + len(a.event) + len(a.verdict) }
 // askDesk keeps the checks that wait for a person, and gives each its second verdict.
 type askDesk struct{ *common }
 
+// setExpiry tells an ask's verdict how long it will wait.
+func (d *askDesk) setExpiry(verdict *schemas.Outcome) {
+	if timeout := d.policy.config.ApprovalTimeout; timeout > 0 && verdict.Action == schemas.Ask {
+		verdict.Expires = verdict.Time.Add(timeout)
+	}
+}
+
 func (d *askDesk) open(s *session, check *event.Event, verdict *schemas.Outcome) {
 	if len(s.extras().asks) == maxOpenAsks {
 		d.out.reportLimit(check, errOpenAsks)
@@ -40,7 +47,7 @@ func (d *askDesk) open(s *session, check *event.Event, verdict *schemas.Outcome)
 	}
 	waiting := &ask{Deadline: state.Deadline{At: state.Never}, order: d.clock.order, event: d.packer.pack(check, postponedUse)}
 	if timeout := d.policy.config.ApprovalTimeout; timeout > 0 {
-		verdict.Expires, waiting.At = verdict.Time.Add(timeout), d.clock.now+int64(timeout)
+		waiting.At = d.clock.now + int64(timeout)
 		d.roster.space.Hold(&s.Key, max(s.Hold, waiting.At))
 	}
 	waiting.verdict = encodeOutcome(verdict)
@@ -74,8 +81,8 @@ func (d *askDesk) close(waiting *ask) {
 	d.roster.asks.Remove(waiting)
 }
 
-// answer closes an ask with a second verdict, which is the first as amend leaves it.
-func (d *askDesk) answer(waiting *ask, amend func(*schemas.Outcome)) {
+// answer closes an ask with a second verdict, which is the first as amend leaves it, and returns its action.
+func (d *askDesk) answer(waiting *ask, amend func(*schemas.Outcome)) schemas.Action {
 	d.close(waiting)
 	verdict := decodeOutcome(waiting.verdict)
 	id := hashID(0, verdict.ID, secondVerdict)
@@ -84,8 +91,10 @@ func (d *askDesk) answer(waiting *ask, amend func(*schemas.Outcome)) {
 	if verdict.Action != schemas.Modify {
 		verdict.Tool, verdict.Args, verdict.Text = "", nil, nil
 	}
+	verdict = d.sendable(verdict)
 	waiting.session.replaceVerdict(idHash(&event.Event{ID: event.PackedRef(waiting.event).ID}), &verdict)
 	d.out.add(verdict)
+	return verdict.Action
 }
 
 func (d *askDesk) refuse(waiting *ask, operator, reason string) {

@@ -70,6 +70,8 @@ type Config struct {
 
 	CommandTTL      time.Duration `json:"command_ttl_ns"`
 	ApprovalTimeout time.Duration `json:"approval_timeout_ns,omitempty"` // 0: an ask waits as long as its session lives
+	// VerdictBytes is the most that can be sent to an agent. A larger verdict becomes a denial. 0 is no limit.
+	VerdictBytes int `json:"verdict_bytes,omitempty"`
 
 	Buckets      int          `json:"buckets,omitempty"`
 	PartitionKey PartitionKey `json:"partition_key,omitempty"`

@@ -85,6 +85,8 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 func (d *decider) conclude(s *session, id uint64, j *window.Judgement, announced []schemas.Outcome, verdict schemas.Outcome) {
 	final := j.View.Event
 	d.out.effects.Event = final
+	d.desk.setExpiry(&verdict)
+	verdict = d.sendable(verdict)
 	if verdict.Action == schemas.Ask {
 		d.desk.open(s, final, &verdict)
 	}
@@ -203,14 +205,17 @@ func (d *decider) approve(waiting *ask, control Control) {
 		d.followUp(s, approved, announced, true)
 		return
 	}
-	d.desk.answer(waiting, func(verdict *schemas.Outcome) {
+	action := d.desk.answer(waiting, func(verdict *schemas.Outcome) {
 		verdict.Action = schemas.Allow
 		if verdict.Tool != "" || verdict.Args != nil || verdict.Text != nil {
 			verdict.Action = schemas.Modify
 		}
 		verdict.Operator, verdict.Reason = control.Operator, cmp.Or(control.Reason, "A person approved this.")
-		d.out.effects.Verdict = verdict.Action
 	})
+	if action == schemas.Deny { // it was too large to send
+		return
+	}
+	d.out.effects.Verdict = action
 	d.out.effects.Status, d.out.effects.Event = Approved, approved
 	if i := s.findCall(approved); hasCall(approved) && i >= 0 && s.extra.calls[i].state() == callRefused {
 		s.extra.calls[i].setState(callOpen)

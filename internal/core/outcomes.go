@@ -9,6 +9,7 @@ import (
 
 	"github.com/cepd/cepd/correct"
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/inspect/outcome"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -63,6 +64,22 @@ func verdictOn(check *event.Event, strongest *correct.Match, change correct.Chan
 	verdict := newOutcome(schemas.TypeVerdict, check, schemas.Allow, "", occasion)
 	if strongest != nil {
 		describe(&verdict, strongest, change)
+	}
+	return verdict
+}
+
+// sendable makes a denial of a verdict that is too large to reach the agent. It must come
+// before the check is remembered, so that the engine and the agent agree on what happened.
+func (c *common) sendable(verdict schemas.Outcome) schemas.Outcome {
+	limit := c.policy.config.VerdictBytes
+	isPlainAllow := verdict.Action == schemas.Allow && verdict.Reason == ""
+	if limit <= 0 || isPlainAllow || verdict.Action.AtLeast(schemas.Deny) {
+		return verdict
+	}
+	verdict, whole := outcome.Fit(verdict, limit)
+	if !whole {
+		verdict.Expires = time.Time{} // an ask's, which no longer waits
+		c.out.effects.Limits = append(c.out.effects.Limits, "verdict_bytes")
 	}
 	return verdict
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/daemon/lane"
 	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"
@@ -57,7 +58,9 @@ func (d *Daemon) recordFiles(ctx context.Context, files []patterns.Source, chang
 }
 
 func (d *Daemon) ownSettings() core.Config {
-	return d.Flags.config(d.configs.compiled.Load(), d.Store.Layout, d.Store.Partitions)
+	config := d.Flags.config(d.configs.compiled.Load(), d.Store.Layout, d.Store.Partitions)
+	config.VerdictBytes = lane.MaxOutcomeBytes(d.Store.JS.Conn())
+	return config
 }
 
 // A basis picks the files and the settings, given what is in force: nil if there is nothing that this cepd can read.

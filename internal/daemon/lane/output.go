@@ -49,11 +49,14 @@ type output struct {
 	encoded  [][]byte
 }
 
+// MaxOutcomeBytes is the size of the largest outcome that the server will carry.
+func MaxOutcomeBytes(conn *nats.Conn) int { return int(conn.MaxPayload()) - envelopeBytes }
+
 func (o *output) init(conn *nats.Conn, handed uint64) {
 	o.commits, o.committed = make(chan commit, 1), make(chan struct{}, 1)
 	o.linger = time.NewTimer(lingerTime)
 	o.linger.Stop()
-	o.handed, o.maxBytes = handed, int(conn.MaxPayload())-envelopeBytes
+	o.handed, o.maxBytes = handed, MaxOutcomeBytes(conn)
 }
 
 func (o *output) full() bool { return o.bytes+o.notes.Len() > backlogBytes }

@@ -27,29 +27,45 @@ func Masked(o schemas.Outcome) schemas.Outcome {
 	return o
 }
 
-// Encode returns the outcome as JSON of at most limit bytes. One whose
-// replacements cannot be sent loses them and says so; unless it is a match, it
-// then denies, since the agent must not go on with the original.
+// Encode returns the outcome as JSON of at most limit bytes: whole, or else as Fit leaves it.
 func Encode(o *schemas.Outcome, limit int) []byte {
-	data, err := json.Marshal(o, lenient)
-	if err == nil && len(data) <= limit {
-		return data
+	data, err := encodeWhole(o, limit)
+	if err != nil {
+		data, _ = json.Marshal(new(bare(o, err)), lenient) // only short strings and the log's times are left
 	}
-	if err == nil {
+	return data
+}
+
+// Fit returns the outcome as it can be sent in limit bytes, and whether that is all of it.
+// One whose replacements cannot be sent loses them and says so; unless it is a match, it
+// then denies, since the agent must not go on with the original.
+func Fit(o schemas.Outcome, limit int) (_ schemas.Outcome, whole bool) {
+	if _, err := encodeWhole(&o, limit); err != nil {
+		return bare(&o, err), false
+	}
+	return o, true
+}
+
+func encodeWhole(o *schemas.Outcome, limit int) ([]byte, error) {
+	data, err := json.Marshal(o, lenient)
+	if err == nil && len(data) > limit {
 		err = fmt.Errorf("it has %d bytes, and NATS takes %d", len(data), limit)
 	}
-	bare := schemas.Outcome{
+	return data, err
+}
+
+func bare(o *schemas.Outcome, err error) schemas.Outcome {
+	short := schemas.Outcome{
 		Type: o.Type, ID: o.ID, Time: o.Time, Agent: o.Agent, Session: o.Session, EventID: o.EventID, Position: o.Position,
 		Action: o.Action, Pattern: o.Pattern, PatternHash: o.PatternHash, Severity: o.Severity, CallID: o.CallID,
-		Mode: o.Mode, Suppressed: o.Suppressed, Expires: o.Expires, To: o.To,
+		Mode: o.Mode, Suppressed: o.Suppressed, Expires: o.Expires, To: o.To, Operator: o.Operator,
 		Error: fmt.Sprintf("the %s cannot be sent in full: %v", o.Type, err),
 	}
-	bare.Reason = bare.Error
+	short.Reason = short.Error
 	if o.Type != schemas.TypeMatch && !o.Action.AtLeast(schemas.Deny) {
-		bare.Action = schemas.Deny
+		short.Action = schemas.Deny
 	}
-	data, _ = json.Marshal(&bare, lenient) // only short strings and the log's times are left
-	return data
+	return short
 }
 
 // Decode reads what Encode wrote.
