@@ -3,25 +3,84 @@ package core
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
 // The random patterns come in two forms: YAML for the engine, and Go closures for the naive matcher.
 
+// absent is the value of an argument that an event lacks.
+const absent = -1
+
 type testEvent struct {
 	id, agent, session, tool string
 	second, k, n             int
+	m                        int // may be absent, and then what reads it fails
 	check                    bool
+
+	fedBack *naiveMatch // nil for a real event
+	serial  int         // tells apart the events that share an id
 }
 
 func (e testEvent) json() string {
-	return fmt.Sprintf(`{"id":%q,"agent":%q,"session":%q,"kind":"tool_call","tool":%q,"args":{"k":"k%d","n":%d},"check":%v}`,
-		e.id, e.agent, e.session, e.tool, e.k, e.n, e.check)
+	args := fmt.Sprintf(`"k":"k%d","n":%d`, e.k, e.n)
+	if e.m != absent {
+		args += fmt.Sprintf(`,"m":%d`, e.m)
+	}
+	return fmt.Sprintf(`{"id":%q,"agent":%q,"session":%q,"kind":"tool_call","tool":%q,"args":{%s},"check":%v}`,
+		e.id, e.agent, e.session, e.tool, args, e.check)
+}
+
+// truth is ordered so that && is min: false outweighs a failure.
+type truth int
+
+const (
+	no truth = iota
+	failed
+	yes
+)
+
+func truthOf(holds bool) truth {
+	if holds {
+		return yes
+	}
+	return no
 }
 
 type testCondition struct {
+	cel         string
+	own         func(testEvent) truth // the clauses that read only the event
+	joins       []testJoin
+	seesMatches bool
+}
+
+type testJoin struct {
 	cel   string
 	holds func(e testEvent, named map[int]testEvent) bool
+}
+
+func (c testCondition) alone(e testEvent) truth {
+	if e.fedBack != nil && !c.seesMatches {
+		return no
+	}
+	return c.own(e)
+}
+
+func (c testCondition) holds(e testEvent, named map[int]testEvent) bool {
+	return c.alone(e) == yes && !slices.ContainsFunc(c.joins, func(join testJoin) bool { return !join.holds(e, named) })
+}
+
+// testChange is a modification. apply reports whether it could be evaluated.
+type testChange struct {
+	yaml  string
+	apply func(*testEvent) bool
+}
+
+var testChanges = []testChange{
+	{"tool: b", func(e *testEvent) bool { e.tool = "b"; return true }},
+	{"args: {n: 'event.args.n > 4 ? 4 : event.args.n'}", func(e *testEvent) bool { e.n = min(e.n, 4); return true }},
+	{"args: {n: event.args.n + 1}", func(e *testEvent) bool { e.n++; return true }}, // it never settles
+	{"args: {n: event.args.m}", func(e *testEvent) bool { e.n = e.m; return e.m != absent }},
 }
 
 type testStep struct {
@@ -37,6 +96,9 @@ type testPattern struct {
 	steps                    []testStep // for the other shapes: when, then judge or reset
 	aggregate                string
 	threshold, times, period int
+	measuresM                bool // a window aggregates m, not n
+	change                   testChange
+	skipErrors               bool
 }
 
 func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
@@ -47,31 +109,66 @@ func randomEvents(r *rand.Rand, count int) []testEvent {
 	for i := range count {
 		second += pick(r, 0, 0, 1, 1, 2, 5)
 		events = append(events, testEvent{
-			fmt.Sprint("e", i), pick(r, "x", "x", "x", "y"), pick(r, "one", "one", "two"), pick(r, "a", "b", "c"),
-			second, r.IntN(3), r.IntN(10), r.IntN(3) == 0,
+			id: fmt.Sprint("e", i), agent: pick(r, "x", "x", "x", "y"), session: pick(r, "one", "one", "two"), tool: pick(r, "a", "b", "c"),
+			second: second, k: r.IntN(3), n: r.IntN(10), m: r.IntN(10) + absent, check: r.IntN(3) == 0,
 		})
 	}
 	return events
 }
 
-func randomCondition(r *rand.Rand, names []int) testCondition {
+func certain(cel string, holds func(testEvent) bool) testCondition {
+	return testCondition{cel: cel, own: func(e testEvent) truth { return truthOf(holds(e)) }}
+}
+
+// randomClause reads only what a real event and a fed-back match both have.
+func randomClause(r *rand.Rand) testCondition {
 	tool, bound := pick(r, "a", "b", "c"), r.IntN(8)
 	c := pick(r,
-		testCondition{fmt.Sprintf("event.tool == %q", tool), func(e testEvent, _ map[int]testEvent) bool { return e.tool == tool }},
-		testCondition{fmt.Sprintf("event.tool != %q", tool), func(e testEvent, _ map[int]testEvent) bool { return e.tool != tool }},
-		testCondition{fmt.Sprintf("(event.tool in [%q] || event.args.n + 1 > %d)", tool, bound), func(e testEvent, _ map[int]testEvent) bool { return e.tool == tool || e.n+1 > bound }},
-		testCondition{fmt.Sprintf("!(event.args.n < %d)", bound), func(e testEvent, _ map[int]testEvent) bool { return e.n >= bound }},
+		certain(fmt.Sprintf("event.tool == %q", tool), func(e testEvent) bool { return e.tool == tool }),
+		certain(fmt.Sprintf("event.tool != %q", tool), func(e testEvent) bool { return e.tool != tool }),
+		certain(fmt.Sprintf("(event.tool in [%q] || event.args.n + 1 > %d)", tool, bound), func(e testEvent) bool { return e.tool == tool || e.n+1 > bound }),
+		certain(fmt.Sprintf("!(event.args.n < %d)", bound), func(e testEvent) bool { return e.n >= bound }),
 	)
+	if r.IntN(5) > 0 {
+		return c
+	}
+	return testCondition{cel: "event.args.m > 1 && " + c.cel, own: func(e testEvent) truth {
+		if e.m == absent {
+			return min(failed, c.own(e))
+		}
+		return min(truthOf(e.m > 1), c.own(e))
+	}}
+}
+
+func randomMatchClause(r *rand.Rand) testCondition {
+	const isMatch = `event.kind == "match"`
+	id, tool := fmt.Sprint("p", r.IntN(3)), pick(r, "a", "b", "c")
+	c := pick(r,
+		certain(fmt.Sprintf("%s && event.attrs.pattern == %q", isMatch, id), func(e testEvent) bool { return e.fedBack != nil && e.fedBack.pattern.id == id }),
+		certain(isMatch+` && event.attrs.action != "log"`, func(e testEvent) bool { return e.fedBack != nil && e.fedBack.action != "log" }),
+		certain(isMatch+" && (event.attrs.failed || event.attrs.suppressed)", func(e testEvent) bool { return e.fedBack != nil && (e.fedBack.failed || e.fedBack.suppressed) }),
+		certain(fmt.Sprintf("(%s || event.tool == %q)", isMatch, tool), func(e testEvent) bool { return e.fedBack != nil || e.tool == tool }),
+	)
+	c.seesMatches = true
+	return c
+}
+
+func randomCondition(r *rand.Rand, names []int) testCondition {
+	c := randomClause(r)
+	if r.IntN(8) == 0 {
+		c = randomMatchClause(r)
+	}
 	for len(names) > 0 && r.IntN(2) == 0 {
-		own, s := c, pick(r, names...)
+		s := pick(r, names...)
 		join := pick(r,
-			testCondition{fmt.Sprintf("event.args.k == s%d.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
-			testCondition{fmt.Sprintf("s%d.args.k == event.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
-			testCondition{fmt.Sprintf("event.args.n %% 2 == s%d.args.n %% 3", s), func(e testEvent, m map[int]testEvent) bool { return e.n%2 == m[s].n%3 }},
-			testCondition{fmt.Sprintf("event.args.n >= s%d.args.n", s), func(e testEvent, m map[int]testEvent) bool { return e.n >= m[s].n }},
-			testCondition{fmt.Sprintf("s%d.args.n > 2", s), func(_ testEvent, m map[int]testEvent) bool { return m[s].n > 2 }},
+			testJoin{fmt.Sprintf("event.args.k == s%d.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
+			testJoin{fmt.Sprintf("s%d.args.k == event.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
+			testJoin{fmt.Sprintf("event.args.n %% 2 == s%d.args.n %% 3", s), func(e testEvent, m map[int]testEvent) bool { return e.n%2 == m[s].n%3 }},
+			testJoin{fmt.Sprintf("event.args.n >= s%d.args.n", s), func(e testEvent, m map[int]testEvent) bool { return e.n >= m[s].n }},
+			testJoin{fmt.Sprintf("s%d.args.n > 2", s), func(_ testEvent, m map[int]testEvent) bool { return m[s].n > 2 }},
 		)
-		c = testCondition{own.cel + " && " + join.cel, func(e testEvent, m map[int]testEvent) bool { return own.holds(e, m) && join.holds(e, m) }}
+		c.cel += " && " + join.cel
+		c.joins = append(c.joins, join)
 	}
 	return c
 }
@@ -103,15 +200,16 @@ func randomSequence(r *rand.Rand) []testStep {
 func randomPattern(r *rand.Rand, id string) testPattern {
 	p := testPattern{
 		id: id, shape: pick(r, "when", "sequence", "sequence", "sequence", "sequence", "all", "window", "repeat"),
-		by: pick(r, "session", "session", "agent", "event.args.k"), action: pick(r, "log", "log", "warn", "warn", "ask", "deny", "redirect"),
+		by: pick(r, "session", "session", "agent", "event.args.k"), action: pick(r, "log", "log", "warn", "modify", "modify", "ask", "deny", "redirect"),
 		within: pick(r, 3, 8, 20), cooldown: pick(r, 0, 0, 4), weight: r.IntN(2),
 		aggregate: pick(r, "count", "sum", "min", "max", "distinct"), threshold: 1 + r.IntN(6), times: 2 + r.IntN(2), period: 1 + r.IntN(3),
+		measuresM: r.IntN(3) == 0, change: pick(r, testChanges...), skipErrors: r.IntN(6) == 0,
 	}
 	if r.IntN(30) == 0 {
 		p.action = "terminate"
 	}
 	if r.IntN(4) == 0 {
-		p.scope = new(randomCondition(r, nil))
+		p.scope = new(randomClause(r))
 	}
 	count := map[string]int{"when": 1, "all": 1 + r.IntN(4), "window": 1 + r.IntN(2), "repeat": 1 + r.IntN(2)}[p.shape]
 	for range count {
@@ -127,8 +225,15 @@ func (p testPattern) yaml() string {
 	var text strings.Builder
 	add := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	add("---\nid: %s\nby: %s\nwithin: %ds\ncooldown: %ds\npriority: %d", p.id, p.by, p.within, p.cooldown, p.weight)
-	if add("then:\n  action: %s", p.action); p.action == "redirect" {
+	add("then:\n  action: %s", p.action)
+	switch p.action {
+	case "redirect":
 		add("  to: human")
+	case "modify":
+		add("  %s", p.change.yaml)
+	}
+	if p.skipErrors {
+		add("on_error: skip")
 	}
 	if p.scope != nil {
 		add("scope: '%s'", p.scope.cel)
@@ -137,7 +242,12 @@ func (p testPattern) yaml() string {
 	case "when":
 		add("when: '%s'", p.steps[0].cel)
 	case "window":
-		add("window:\n  when: '%s'\n  having: %s >= %d\n  sum: event.args.n\n  min: event.args.n\n  max: event.args.n\n  distinct: event.args.n", p.steps[0].cel, p.aggregate, p.threshold)
+		measure := "event.args.n"
+		if p.measuresM {
+			measure = "event.args.m"
+		}
+		add("window:\n  when: '%s'\n  having: %s >= %d", p.steps[0].cel, p.aggregate, p.threshold)
+		add("  sum: %[1]s\n  min: %[1]s\n  max: %[1]s\n  distinct: %[1]s", measure)
 	case "repeat":
 		add("repeat:\n  when: '%s'\n  of: event.args.k\n  times: %d\n  period: %d", p.steps[0].cel, p.times, p.period)
 	default:

@@ -2,10 +2,10 @@ package core
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
@@ -16,219 +16,183 @@ import (
 // naive is the pattern language written straight from its definitions: it keeps
 // every event, and tries every filling.
 type naive struct {
-	patterns    []testPattern
+	patterns    []testPattern // by precedence
 	history     []testEvent
 	timers      []naiveTimer
 	commanded   map[string]int
 	quarantined map[string]bool
-	out         []string
+	serial      int
+
+	out     []string
+	reached map[string]int // how often each part of the language was used
 }
 
 type naiveTimer struct {
-	pattern  testPattern
+	pattern  *testPattern
 	deadline int
 	filling  []testEvent
 	named    map[int]testEvent
 }
 
+type naiveMatch struct {
+	pattern            *testPattern
+	action             schemas.Action
+	evidence           []testEvent
+	failed, suppressed bool
+}
+
+func (m *naiveMatch) fail(isCheck bool) {
+	m.failed, m.action = true, schemas.Log
+	if isCheck && schemas.Action(m.pattern.action).AtLeast(schemas.Modify) {
+		m.action = schemas.Deny
+	}
+}
+
+func (e testEvent) sessionKey() string { return e.agent + "/" + e.session }
+
 func (p testPattern) key(e testEvent) string {
-	return map[string]string{"session": e.agent + "/" + e.session, "agent": e.agent, "event.args.k": fmt.Sprint(e.k)}[p.by]
+	return map[string]string{"session": e.sessionKey(), "agent": e.agent, "event.args.k": fmt.Sprint(e.k)}[p.by]
+}
+
+func (p testPattern) inScope(e testEvent) truth {
+	seesMatches := slices.ContainsFunc(p.steps, func(step testStep) bool { return step.seesMatches })
+	switch {
+	case !isReal(e) && !seesMatches:
+		return no
+	case p.scope == nil:
+		return yes
+	}
+	return p.scope.own(e)
 }
 
 func (p testPattern) sees(e, with testEvent) bool {
-	return (p.scope == nil || p.scope.holds(e, nil)) && p.key(e) == p.key(with)
+	return p.inScope(e) == yes && p.key(e) == p.key(with)
 }
 
 // visible returns the events that the pattern sees, ending with e.
-func (n *naive) visible(p testPattern, e testEvent) (events []testEvent) {
+func (n *naive) visible(p *testPattern, e testEvent) (events []testEvent) {
 	for _, old := range n.history {
-		if p.sees(old, e) && e.second-old.second <= p.within {
+		if e.second-old.second <= p.within && p.sees(old, e) {
 			events = append(events, old)
 		}
 	}
 	return append(events, e)
 }
 
-// subsets yields ascending indexes that end with the last, the latest first.
-func subsets(length, size int, try func([]int) bool) bool {
-	chosen := make([]int, size)
-	var choose func(slot, below int) bool
-	choose = func(slot, below int) bool {
-		if slot < 0 {
-			return try(chosen)
+// judge returns an event's matches, and the timers that it starts if it happens.
+func (n *naive) judge(e testEvent) (matches []naiveMatch, started []naiveTimer) {
+	for i := range n.patterns {
+		p := &n.patterns[i]
+		var evidence []testEvent
+		var named map[int]testEvent
+		scope := p.inScope(e)
+		if scope == yes {
+			evidence, named = p.evidence(n.visible(p, e))
 		}
-		for chosen[slot] = below - 1; chosen[slot] >= 0; chosen[slot]-- {
-			if choose(slot-1, chosen[slot]) {
-				return true
-			}
+		if evidence != nil && p.steps[len(p.steps)-1].not {
+			started = append(started, naiveTimer{p, evidence[0].second + p.within, evidence, named})
+			evidence = nil
 		}
-		return false
+		if evidence != nil {
+			matches = append(matches, naiveMatch{pattern: p, action: schemas.Action(p.action), evidence: evidence})
+		} else if !p.skipErrors && (scope == failed || scope == yes && p.fails(e)) {
+			matches = append(matches, naiveMatch{pattern: p, evidence: []testEvent{e}})
+			matches[len(matches)-1].fail(e.check)
+		}
 	}
-	chosen[size-1] = length - 1
-	return choose(size-2, length-1)
+	return matches, started
 }
 
-func at(events []testEvent, indexes []int) (picked []testEvent) {
-	for _, i := range indexes {
-		picked = append(picked, events[i])
-	}
-	return picked
-}
-
-func naiveSequence(p testPattern, events []testEvent) (filling []testEvent, named map[int]testEvent) {
-	size := 0
-	for _, step := range p.steps {
-		size += step.times
-	}
-	subsets(len(events), size, func(chosen []int) bool {
-		named = map[int]testEvent{}
-		slot := 0
-		for i, step := range p.steps {
-			for copy := range step.times {
-				if !step.holds(events[chosen[slot]], named) || step.next && copy == 0 && chosen[slot] != chosen[slot-1]+1 {
-					return false
-				}
-				named[i], slot = events[chosen[slot]], slot+1
-			}
-		}
-		slot = 0
-		for _, step := range p.steps {
-			if slot += step.times; !step.not || slot == size {
+// modifications tries each match's modification on from, as it then is, and gives take those that can be evaluated.
+func modifications(matches []naiveMatch, from *testEvent, take func(m *naiveMatch, result testEvent)) (kept []naiveMatch) {
+	for _, m := range matches {
+		if result := *from; m.action == schemas.Modify {
+			if m.pattern.change.apply(&result) {
+				take(&m, result)
+			} else if m.pattern.skipErrors {
 				continue
-			}
-			from := 0
-			if slot > 0 {
-				from = chosen[slot-1] + 1
-			}
-			if slices.ContainsFunc(events[from:chosen[slot]], func(e testEvent) bool { return step.holds(e, named) }) {
-				return false
+			} else {
+				m.fail(from.check)
 			}
 		}
-		filling = at(events, chosen)
-		return true
-	})
-	return filling, named
+		kept = append(kept, m)
+	}
+	return kept
 }
 
-func fillsAll(steps []testStep, events []testEvent) bool {
-	for i, e := range events {
-		if steps[0].holds(e, nil) && fillsAll(steps[1:], slices.Delete(slices.Clone(events), i, i+1)) {
-			return true
+func strongest(matches []naiveMatch) (action schemas.Action, pattern string) {
+	action = schemas.Allow
+	for _, m := range matches {
+		if m.action != schemas.Log && !action.AtLeast(m.action) {
+			action, pattern = m.action, m.pattern.id
 		}
 	}
-	return len(events) == 0
+	return action, pattern
 }
 
-func naiveWindow(p testPattern, events []testEvent) []testEvent {
-	e := events[len(events)-1]
-	counted := slices.DeleteFunc(slices.Clone(events), func(e testEvent) bool { return !p.steps[0].holds(e, nil) })
-	values, sum := []int{}, 0
-	for _, c := range counted {
-		values, sum = append(values, c.n), sum+c.n
-	}
-	slices.Sort(values)
-	aggregates := map[string]int{"count": len(values), "sum": sum}
-	if len(values) > 0 {
-		aggregates["min"], aggregates["max"] = values[0], values[len(values)-1]
-		aggregates["distinct"] = len(slices.Compact(values))
-	}
-	if !p.steps[len(p.steps)-1].holds(e, nil) || aggregates[p.aggregate] < p.threshold {
-		return nil
-	}
-	return slices.Compact(append(counted, e))
+func goesOnModified(matches []naiveMatch) bool {
+	action, _ := strongest(matches)
+	return action == schemas.Modify || action == schemas.Ask
 }
 
-func naiveRepeat(p testPattern, events []testEvent) []testEvent {
-	var run []testEvent
-	for _, e := range events {
-		if len(p.steps) > 1 && e.n == 0 && p.steps[1].holds(e, nil) {
-			run = nil
-		}
-		if p.steps[0].holds(e, nil) {
-			run = append(run, e)
-		}
-	}
-	for period := 1; period <= p.period && p.times*period <= len(run) && run[len(run)-1] == events[len(events)-1]; period++ {
-		last, alike := run[len(run)-p.times*period:], true
-		for i := period; i < len(last); i++ {
-			alike = alike && last[i].k == last[i-period].k
-		}
-		if alike {
-			return last
-		}
-	}
-	return nil
-}
-
-func (n *naive) evidence(p testPattern, e testEvent) (evidence []testEvent, named map[int]testEvent) {
-	events := n.visible(p, e)
-	switch {
-	case !p.sees(e, e):
-	case p.shape == "when" && p.steps[0].holds(e, nil):
-		return []testEvent{e}, nil
-	case p.shape == "sequence":
-		return naiveSequence(p, events)
-	case p.shape == "window":
-		return naiveWindow(p, events), nil
-	case p.shape == "repeat":
-		return naiveRepeat(p, events), nil
-	case p.shape == "all":
-		subsets(len(events), len(p.steps), func(chosen []int) bool {
-			if fillsAll(p.steps, at(events, chosen)) {
-				evidence = at(events, chosen)
+// stronger keeps each pattern's stronger match, and of two equal ones the first.
+func (n *naive) stronger(first, second []naiveMatch) (merged []naiveMatch) {
+	for i := range n.patterns {
+		var best *naiveMatch
+		for _, m := range slices.Concat(first, second) {
+			if m.pattern == &n.patterns[i] && (best == nil || !best.action.AtLeast(m.action)) {
+				best = &m
 			}
-			return evidence != nil
-		})
-	}
-	return evidence, nil
-}
-
-func (n *naive) match(p testPattern, evidence []testEvent, second int, answered bool) {
-	e, action := evidence[len(evidence)-1], schemas.Action(p.action)
-	var ids []string
-	for _, each := range evidence[max(0, len(evidence)-32):] {
-		ids = append(ids, each.id)
-	}
-	suppressed := false
-	if action.AtLeast(schemas.Redirect) || action.AtLeast(schemas.Warn) && !answered {
-		last, before := n.commanded[p.id+p.key(e)]
-		if suppressed = before && second < last+p.cooldown; !suppressed {
-			n.commanded[p.id+p.key(e)] = second
-			n.out = append(n.out, fmt.Sprint("command ", p.id, e.id, action))
+		}
+		if best != nil {
+			merged = append(merged, *best)
 		}
 	}
-	n.out = append(n.out, fmt.Sprint("match ", p.id, e.id, action, ids, second, suppressed))
-	n.quarantined[e.agent+"/"+e.session] = n.quarantined[e.agent+"/"+e.session] || action == schemas.Terminate
+	return merged
 }
 
-func (n *naive) step(e testEvent) {
-	slices.SortStableFunc(n.timers, func(a, b naiveTimer) int { return a.deadline - b.deadline })
-	for ; len(n.timers) > 0 && n.timers[0].deadline < e.second; n.timers = n.timers[1:] {
-		n.match(n.timers[0].pattern, n.timers[0].filling, n.timers[0].deadline, false)
-	}
-	if e.check && n.quarantined[e.agent+"/"+e.session] {
-		n.out = append(n.out, fmt.Sprint("verdict ", e.id, schemas.Terminate))
+func (n *naive) check(e testEvent) {
+	if n.quarantined[e.sessionKey()] {
+		n.out = append(n.out, verdictLine(e, schemas.Terminate, ""))
 		return
 	}
-	verdict, decider := schemas.Log, ""
-	var started []naiveTimer
-	for _, p := range n.patterns {
-		switch evidence, named := n.evidence(p, e); {
-		case evidence == nil:
-		case p.steps[len(p.steps)-1].not:
-			started = append(started, naiveTimer{p, evidence[0].second + p.within, evidence, named})
-		default:
-			if n.match(p, evidence, e.second, e.check); !verdict.AtLeast(schemas.Action(p.action)) {
-				verdict, decider = schemas.Action(p.action), p.id
+	matches, started := n.judge(e)
+	final, altered := e, false
+	if goesOnModified(matches) {
+		matches = modifications(matches, &final, func(_ *naiveMatch, result testEvent) {
+			altered = altered || result != final
+			final = result
+		})
+	}
+	if altered && goesOnModified(matches) {
+		n.reached["a second judgement"]++
+		e = final
+		var again []naiveMatch
+		again, started = n.judge(e)
+		again = modifications(again, &e, func(m *naiveMatch, result testEvent) {
+			if result != e {
+				n.reached["an unsettled modification"]++
+				m.fail(true)
 			}
-		}
+		})
+		matches = n.stronger(matches, again)
 	}
-	if e.check {
-		n.out = append(n.out, strings.Replace(fmt.Sprint("verdict ", e.id, verdict, strings.Repeat(decider, btoi(verdict != schemas.Terminate))), "log", "allow", 1))
-		if verdict.AtLeast(schemas.Ask) {
-			return
-		}
+	action, pattern := strongest(matches)
+	n.out = append(n.out, verdictLine(e, action, pattern))
+	if !action.AtLeast(schemas.Ask) {
+		n.remember(e, started)
 	}
+	n.announce(e, matches)
+}
+
+// observe takes an event that has happened, whatever its matches say.
+func (n *naive) observe(e testEvent) {
+	matches, started := n.judge(e)
+	n.remember(e, started)
+	n.announceUnanswered(e, matches)
+}
+
+func (n *naive) remember(e testEvent, started []naiveTimer) {
 	n.timers = slices.DeleteFunc(n.timers, func(t naiveTimer) bool {
 		for _, step := range slices.Backward(t.pattern.steps) {
 			if !step.not || t.pattern.sees(e, t.filling[0]) && step.holds(e, t.named) {
@@ -240,53 +204,156 @@ func (n *naive) step(e testEvent) {
 	n.history, n.timers = append(n.history, e), append(n.timers, started...)
 }
 
-func btoi(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+func (n *naive) announceUnanswered(e testEvent, matches []naiveMatch) {
+	e.check = false
+	n.announce(e, modifications(matches, &e, func(*naiveMatch, testEvent) {}))
 }
 
-func describeForNaive(outcomes []schemas.Outcome, answered map[string]bool) (lines []string) {
+func (n *naive) announce(e testEvent, matches []naiveMatch) {
+	for i := range matches {
+		m := &matches[i]
+		n.command(e, m)
+		var ids []string
+		for _, each := range m.evidence[max(0, len(m.evidence)-schemas.MaxEvidence):] {
+			ids = append(ids, each.id)
+		}
+		n.out = append(n.out, matchLine(m.pattern.id, e.id, m.action, ids, e.second, m.suppressed, m.failed))
+		n.count(m)
+	}
+	if !isReal(e) {
+		return
+	}
+	for i := range matches {
+		n.serial++
+		fed := e
+		fed.fedBack, fed.check, fed.serial = &matches[i], false, n.serial
+		n.observe(fed)
+	}
+}
+
+func (n *naive) count(m *naiveMatch) {
+	switch {
+	case m.failed:
+		n.reached["an error that gives "+string(m.action)]++
+	case !slices.ContainsFunc(m.evidence, func(e testEvent) bool { return !isReal(e) }):
+		n.reached[m.pattern.shape]++
+	default:
+		n.reached["a fed-back match in "+m.pattern.shape]++
+	}
+}
+
+func (n *naive) command(e testEvent, m *naiveMatch) {
+	if m.action == schemas.Terminate {
+		n.quarantined[e.sessionKey()] = true
+	}
+	if !m.action.AtLeast(schemas.Warn) || e.check && !m.action.AtLeast(schemas.Redirect) {
+		return
+	}
+	key := m.pattern.id + m.pattern.key(e)
+	last, before := n.commanded[key]
+	m.suppressed = before && e.second < last+m.pattern.cooldown
+	if !m.suppressed {
+		n.commanded[key] = e.second
+		n.out = append(n.out, commandLine(m.pattern.id, e.id, m.action))
+	}
+}
+
+func (n *naive) fireTimers(before int) {
+	for {
+		slices.SortStableFunc(n.timers, func(a, b naiveTimer) int { return a.deadline - b.deadline })
+		if len(n.timers) == 0 || n.timers[0].deadline >= before {
+			return
+		}
+		t := n.timers[0]
+		n.timers = n.timers[1:]
+		subject := t.filling[len(t.filling)-1]
+		subject.second = t.deadline
+		n.reached["a timer"]++
+		n.announceUnanswered(subject, []naiveMatch{{pattern: t.pattern, action: schemas.Action(t.pattern.action), evidence: t.filling}})
+	}
+}
+
+// step returns what the event leads to, as lines.
+func (n *naive) step(e testEvent) []string {
+	n.out = nil
+	n.fireTimers(e.second)
+	if e.check {
+		n.check(e)
+	} else {
+		n.observe(e)
+	}
+	return n.out
+}
+
+func matchLine(pattern, event string, action schemas.Action, evidence []string, second int, suppressed, failed bool) string {
+	return fmt.Sprintf("match %s at %s: %s on %v, second %d, suppressed %v, failed %v", pattern, event, action, evidence, second, suppressed, failed)
+}
+
+func commandLine(pattern, event string, action schemas.Action) string {
+	return fmt.Sprintf("command %s at %s: %s", pattern, event, action)
+}
+
+// verdictLine takes the event as the agent is to go on with it.
+func verdictLine(e testEvent, action schemas.Action, pattern string) string {
+	switch action {
+	case schemas.Terminate: // a quarantine names the pattern that began it
+		pattern = ""
+	case schemas.Modify, schemas.Ask:
+		pattern += fmt.Sprintf(" with the tool %s and n %d", e.tool, e.n)
+	}
+	return fmt.Sprintf("verdict at %s: %s %s", e.id, action, pattern)
+}
+
+func describeForNaive(t *testing.T, e testEvent, outcomes []schemas.Outcome) (lines []string) {
 	for _, o := range outcomes {
 		switch {
 		case o.Type == schemas.TypeMatch:
-			lines = append(lines, fmt.Sprint("match ", o.Pattern, o.EventID, o.Action, o.Evidence, int(o.Time.Sub(epoch).Seconds()), o.Suppressed)+o.Error)
+			second := int(o.Time.Sub(epoch).Seconds())
+			lines = append(lines, matchLine(o.Pattern, o.EventID, o.Action, o.Evidence, second, o.Suppressed, o.Error != ""))
 		case o.Type == schemas.TypeCommand:
-			lines = append(lines, fmt.Sprint("command ", o.Pattern, o.EventID, o.Action))
-		case !answered[o.EventID]: // a quarantine answers waiting asks a second time
-			answered[o.EventID] = true
-			lines = append(lines, fmt.Sprint("verdict ", o.EventID, o.Action, strings.Repeat(o.Pattern, btoi(o.Action != schemas.Terminate))))
+			lines = append(lines, commandLine(o.Pattern, o.EventID, o.Action))
+		case o.EventID == e.id && !slices.ContainsFunc(lines, func(line string) bool { return line[0] == 'v' }):
+			// A quarantine answers waiting asks a second time.
+			args := struct{ N int }{e.n}
+			if o.Args != nil {
+				if err := json.Unmarshal(o.Args, &args); err != nil {
+					t.Fatal(err)
+				}
+			}
+			e.tool, e.n = cmp.Or(o.Tool, e.tool), args.N
+			lines = append(lines, verdictLine(e, o.Action, o.Pattern))
 		}
 	}
 	return lines
 }
 
 func TestEngineAgreesWithNaiveMatcher(t *testing.T) {
-	matchesByShape := map[string]int{}
+	reached := map[string]int{}
 	for seed := range uint64(*seeds) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		patterns, text := randomPatterns(r, 3)
 		slices.SortStableFunc(patterns, func(a, b testPattern) int { return cmp.Compare(b.weight, a.weight) })
-		oracle := naive{patterns: patterns, commanded: map[string]int{}, quarantined: map[string]bool{}}
-		h, answered := start(t, text), map[string]bool{}
+		oracle := naive{patterns: patterns, commanded: map[string]int{}, quarantined: map[string]bool{}, reached: reached}
+		h := start(t, text)
 		events := randomEvents(r, 60)
 		for i, e := range events {
-			oracle.out = nil
-			oracle.step(e)
-			outcomes := h.at(e.second).record(Record{Data: []byte(e.json())}).Outcomes
-			got := describeForNaive(outcomes, answered)
-			if diff := gocmp.Diff(slices.Sorted(slices.Values(oracle.out)), slices.Sorted(slices.Values(got))); diff != "" {
+			want := oracle.step(e)
+			got := describeForNaive(t, e, h.at(e.second).record(Record{Data: []byte(e.json())}).Outcomes)
+			slices.Sort(want)
+			slices.Sort(got)
+			if diff := gocmp.Diff(want, got); diff != "" {
 				t.Fatalf("seed %d, event %d: -naive +engine\n%s\n%s\n%v", seed, i, diff, text, events[:i+1])
 			}
-			for _, p := range patterns {
-				matchesByShape[p.shape] += btoi(slices.ContainsFunc(outcomes, func(o schemas.Outcome) bool { return o.Pattern == p.id }))
-			}
 		}
 	}
+	parts := []string{"a timer", "a second judgement", "an unsettled modification", "an error that gives log", "an error that gives deny"}
 	for _, shape := range []string{"when", "sequence", "all", "window", "repeat"} {
-		if matchesByShape[shape] < 50 {
-			t.Errorf("only %d events matched a %s", matchesByShape[shape], shape)
+		parts = append(parts, shape, "a fed-back match in "+shape)
+	}
+	for _, part := range parts {
+		if reached[part] < *seeds/20 {
+			t.Errorf("the random cases reached %s only %d times", part, reached[part])
 		}
 	}
+	t.Log(reached)
 }
