@@ -15,7 +15,7 @@ import (
 
 	"github.com/cepd/cepd/internal/author/replay"
 	"github.com/cepd/cepd/internal/core"
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/text/table"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cepd/cepd/correct"
 	"github.com/cepd/cepd/internal/core/event"
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/schemas"
 )
 

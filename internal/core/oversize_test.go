@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 )
 
 // A second send is denied only if the first was remembered as done.

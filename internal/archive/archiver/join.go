@@ -7,7 +7,7 @@ import (
 
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/log/journal"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"

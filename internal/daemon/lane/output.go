@@ -8,8 +8,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/health/metrics"
-	"github.com/cepd/cepd/internal/inspect/outcome"
 	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/internal/log/journal"
 	"github.com/cepd/cepd/internal/log/store"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/codec"
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/log/outputs"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"

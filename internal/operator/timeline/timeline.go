@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/inspect/view"
 	"github.com/cepd/cepd/schemas"
 )
