@@ -60,8 +60,9 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 	}
 	j := d.judge.match(firstJudgement, s, d.policy.frame.Open(&d.view, check, s.flow), "")
 	matches := d.judge.resolve(j, true)
-	if verdict := d.precedent.verdictOn(check); verdict != nil {
-		d.decideAsBefore(s, id, j, *verdict)
+	given := d.precedent.verdictOn(check)
+	if given != nil && !given.Action.AtLeast(schemas.Deny) {
+		d.decideAsBefore(s, id, j, *given)
 		return
 	}
 	var change correct.Change
@@ -72,6 +73,10 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 			j = d.judge.match(secondJudgement, s, final, "")
 			matches = correct.Merge(matches, d.policy.corrector.Settle(d.judge.resolve(j, true), final))
 		}
+	}
+	if given != nil { // a refusal carries no replacements, so the modifications had to be made again
+		d.conclude(s, id, j, d.judge.announce(j, nil, true), *given)
+		return
 	}
 	announced := d.judge.announce(j, matches, true)
 	verdict := verdictOn(j.View.Event, correct.Strongest(matches), change, "")
