@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cepd/cepd/internal/core"
-	"github.com/cepd/cepd/internal/inspect/outcome"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/schemas"
 )
 
