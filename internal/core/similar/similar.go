@@ -3,7 +3,7 @@ package similar
 
 import (
 	"math/bits"
-	"math/rand/v2"
+	"math/rand/v2" //nolint:depguard // it only spreads a hash table, and no result depends on it
 	"slices"
 	"sync"
 	"unicode"
