@@ -87,9 +87,9 @@ class Rig:
         self.graph = graph.add_conditional_edges("model", tools_condition).compile(saver)
         return self
 
-    def say(self, text="go", **options):
+    def say(self, text="go", history=(), **options):
         request = (
-            {"messages": [{"role": "user", "content": text}]},
+            {"messages": [*history, {"role": "user", "content": text}]},
             {"configurable": {"thread_id": self.thread}},
         )
         if self.asynchronous:
@@ -258,3 +258,66 @@ def test_a_tool_that_returns_a_command_is_labelled_and_checked(agent):
     agent.tools.append(StructuredTool.from_function(lookup, metadata={"cepd_labels": ["private"]}))
     assert "lookup was followed by send_email" in agent.build(step, calling("send_email")).say()
     assert "[hidden]" in agent.model.read[-1]
+
+
+def logged(daemon, client, name, kind):
+    for session in list(client._sessions):
+        session.flush()
+    return daemon.events(client.session(name), kind)
+
+
+def test_definitions_are_reported_once(daemon, rig):
+    rig.tools[0].metadata = {"readOnlyHint": True}
+    rig.build(calling("read_customer"), calling("read_customer"), "ok").say()
+    [event] = logged(daemon, rig.client, rig.thread, "state")
+    assert event["tools"][0]["annotations"] == {"readOnlyHint": True}
+    assert list(event["tools"][0]["inputSchema"]["properties"]) == ["text", "amount"]
+
+
+def test_a_history_that_is_passed_along_keeps_its_session(rig):
+    rig.thread = None
+    rig.build(calling("read_customer"), "read", calling("send_email")).say()
+    assert "read_customer was followed by send_email" in rig.say(history=rig.state["messages"])
+
+
+@pytest.mark.parametrize("thread", [None, "another"])
+def test_a_handoff_to_another_client_carries_the_root(daemon, agent, thread):
+    agent.build(calling("read_customer"), "over to you").say()
+    with daemon.client("mailer") as client:
+        mailer = Rig(client, "agent", asynchronous=False)
+        mailer.thread = thread and uuid.uuid4().hex
+        mailer.build(calling("echo"), "ok").say(history=agent.state["messages"])
+        calls = logged(daemon, client, mailer.thread or agent.thread, "tool_call")
+    assert [call["root"] for call in calls if call["agent"] == "mailer"] == [agent.thread]
+
+
+def test_a_sub_agents_input_is_not_the_users(daemon, agent):
+    helper = create_agent(ScriptedModel(script=["found"]), [], middleware=[CepdMiddleware(agent.client)])
+
+    def delegate():
+        """Ask the helper."""
+        return helper.invoke({"messages": [("user", "look")]})["messages"][-1].text
+
+    agent.tools.append(StructuredTool.from_function(delegate))
+    agent.build(calling("delegate"), "one", "two").say()
+    agent.say("again")
+    inputs = [(e["text"], e.get("labels")) for e in logged(daemon, agent.client, agent.thread, "input")]
+    assert inputs == [("go", None), ("look", ["untrusted"]), ("again", None)]
+
+
+def test_tools_that_pass_no_guard_are_named(agent, caplog):
+    agent.tools.append({"type": "web_search"})
+    agent.build(calling("echo"), "ok").say()
+    assert ["'web_search'" in message for message in caplog.messages] == [True]
+
+    model = ScriptedModel(script=[calling("echo"), "ok"])
+    graph = StateGraph(MessagesState)
+    graph.add_node(
+        "model",
+        CepdMiddleware(agent.client).model_node(lambda state: {"messages": model.invoke(state["messages"])}),
+    )
+    graph.add_node("tools", ToolNode([agent.tool("echo")])).add_edge(START, "model").add_edge(
+        "tools", "model"
+    )
+    graph.add_conditional_edges("model", tools_condition).compile().invoke({"messages": [("user", "go")]})
+    assert "'echo' ran unchecked" in caplog.text

@@ -4,17 +4,22 @@ import uuid
 import pytest
 from agents import (
     Agent,
+    CustomTool,
     InputGuardrailTripwireTriggered,
     OutputGuardrailTripwireTriggered,
     RunConfig,
     Runner,
     ToolInputGuardrailTripwireTriggered,
+    ToolOutputImage,
     Usage,
     WebSearchTool,
     function_tool,
     handoff,
 )
-from agents.testing import ScriptedModel, assistant_message, function_call
+from agents.sandbox import ExecResult, SandboxAgent, SandboxRunConfig
+from agents.sandbox.capabilities import Shell
+from agents.testing import ScriptedModel, assistant_message, function_call, scripted_sandbox_session
+from openai.types.responses import ResponseCustomToolCall
 
 from cepd.openai_agents import Guardrails
 
@@ -138,3 +143,108 @@ def test_tokens_add_up_over_runs_of_a_session_found_in_the_context(session, scri
 def test_a_tool_that_cannot_be_guarded_is_named(session, caplog):
     Guardrails(session).protect(Agent("main", tools=[WebSearchTool()]))
     assert "'web_search' takes no guardrails" in caplog.text
+
+
+def logged(daemon, session, kind):
+    session.flush()
+    return daemon.events(session, kind)
+
+
+def test_definitions_are_reported_once(daemon, session, scripted):
+    run(Guardrails(session).protect(scripted(calling("echo"), "ok")))
+    [event] = logged(daemon, session, "state")
+    assert [list(tool["inputSchema"]["properties"]) for tool in event["tools"]] == [["text", "amount"]] * 7
+
+
+def test_the_tools_of_a_sandbox_are_guarded(daemon, session):
+    sandbox = scripted_sandbox_session(
+        [{"method": "exec", "result": ExecResult(stdout=b"BLUEBIRD", stderr=b"", exit_code=0)}]
+    )
+    model = ScriptedModel([[calling("exec_command", cmd="echo")], [assistant_message("ok")]])
+    agent = Guardrails(session).protect(SandboxAgent("main", model=model, capabilities=[Shell()]))
+    config = RunConfig(tracing_disabled=True, sandbox=SandboxRunConfig(session=sandbox))
+    asyncio.run(Runner.run(agent, "go", run_config=config))
+    assert "[hidden]" in results(agent)[0]
+    assert [call["args"] for call in logged(daemon, session, "tool_call")] == [{"cmd": "echo"}]
+
+
+def test_custom_tools_are_guarded(session, ran):
+    def shout(_, text):
+        ran.append(text)
+        return text.upper()
+
+    def custom(name, text):
+        return [ResponseCustomToolCall(type="custom_tool_call", name=name, input=text, call_id=name)]
+
+    model = ScriptedModel([custom("wipe", "all"), custom("echo", "bluebird"), [assistant_message("ok")]])
+    tools = [CustomTool(name, name, shout) for name in ("wipe", "echo")]
+    agent = Guardrails(session).protect(Agent("main", model=model, tools=tools))
+    run(agent)
+    assert ran == ["bluebird"]
+    assert [result.split("\n")[0] for result in results(agent)] == [
+        "Denied by policy: wiping  is forbidden",
+        "[hidden]",
+    ]
+
+
+def test_a_tools_exception_is_its_error(daemon, session, scripted):
+    @function_tool
+    def fetch():
+        raise OSError("no route")
+
+    agent = scripted(calling("fetch"), "ok")
+    agent.tools.append(fetch)
+    run(agent := Guardrails(session).protect(agent))
+    assert [result["error"] for result in logged(daemon, session, "tool_result")] == ["OSError: no route"]
+    assert "no route" not in results(agent)[0]
+
+
+def test_a_warning_leaves_a_picture_whole_and_follows_the_next_text(session, scripted):
+    @function_tool
+    def search():
+        return ToolOutputImage(image_url="data:image/png;base64,AAAA")
+
+    agent = scripted(calling("search"), calling("echo"), "ok")
+    agent.tools = [search, *(tool for tool in agent.tools if tool.name == "echo")]
+    run(agent := Guardrails(session).protect(agent))
+    picture, text = results(agent)
+    assert picture[0]["type"] == "input_image"
+    assert text == "DONE\n\nPolicy warning: searches are slow"
+
+
+def test_a_handoff_is_checked_and_carries_the_root(daemon, client, session, scripted):
+    other = client.session()
+    current = [session]
+    mailer = scripted(calling("echo"), "sent", name="mailer")
+    handoffs = [
+        handoff(mailer, tool_name_override="deploy"),
+        handoff(mailer, on_handoff=lambda _: current.append(other)),
+    ]
+    agent = Guardrails(lambda _: current[-1]).protect(
+        scripted(calling("deploy"), calling("transfer_to_mailer"), handoffs=handoffs)
+    )
+    assert run(agent) == "sent"
+    assert "needs a person's approval" in results(agent)[0]
+    assert [call["attrs"] for call in logged(daemon, session, "tool_call")] == [{"to_agent": "mailer"}] * 2
+    assert [call["root"] for call in logged(daemon, other, "tool_call")] == [session.id]
+
+
+def test_a_sub_agents_input_is_not_the_users(daemon, session, scripted):
+    guardrails = Guardrails(session)
+    helper = guardrails.protect(scripted("found", name="helper")).as_tool("helper", "Helps.")
+    agent = scripted(calling("helper", input="look"), "one", "two")
+    agent.tools.append(helper)
+    agent = guardrails.protect(agent)
+
+    async def converse():
+        for said in ("go", "again"):
+            await Runner.run(agent, said, run_config=RunConfig(tracing_disabled=True))
+
+    asyncio.run(converse())
+    inputs = [(event["text"], event.get("labels")) for event in logged(daemon, session, "input")]
+    assert inputs == [("go", None), ("look", ["untrusted"]), ("again", None)]
+
+
+def test_an_unprotected_sub_agent_is_named(session, scripted, caplog):
+    Guardrails(session).protect(Agent("main", tools=[scripted().as_tool("helper", "Helps.")]))
+    assert "behind 'helper' is not protected" in caplog.text

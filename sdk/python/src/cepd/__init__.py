@@ -4,7 +4,7 @@ from ._client import Client
 from ._errors import CepdError, Redirected, Refused, Terminated
 from ._prompt import Layer, Prompt
 from ._session import Session
-from ._wire import Action, Call, EventFields, Kind, Outcome, Usage
+from ._wire import Action, Call, EventFields, Kind, Outcome, ToolDefinition, Usage
 
 __all__ = [
     "Action",
@@ -20,5 +20,6 @@ __all__ = [
     "Refused",
     "Session",
     "Terminated",
+    "ToolDefinition",
     "Usage",
 ]

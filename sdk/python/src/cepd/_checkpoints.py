@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from ._errors import log
 from ._flavour import Flavour
 from ._guard import report_failure, unusable
+from ._job import delegating, input_fields, join
 from ._session import Session
 from ._wire import EventFields, Kind, Outcome, to_text
 
@@ -23,6 +24,8 @@ RedirectHandler = Callable[[Outcome], str | Awaitable[str | None] | None]
 # The key, in response_metadata, that marks our messages. Kept there, a decision to end
 # the run travels from a tool to the next model step in any graph, and no provider sees it.
 _MARK = "cepd"
+# The key that says in which session a message was checked, so that the history leads back to it.
+STAMP = "cepd_session"
 _MEDIA = ("image", "image_url", "audio", "input_audio", "video", "file")
 
 
@@ -39,7 +42,7 @@ class Checkpoints:
         said = [m for m in latest if isinstance(m, HumanMessage) and _MARK not in m.response_metadata]
         answer = None
         for message in reversed(said):
-            verdict = await self._check("input", {"text": _text(message)})
+            verdict = await self._check("input", input_fields(self.session, _text(message)))
             if not verdict.allowed:
                 # Left in the history, it would reach the model on the next turn.
                 updates.append(_notice(verdict, id=message.id))
@@ -87,13 +90,13 @@ class Checkpoints:
                 else:
                     if verdict.message:  # the model reads it before its next step
                         self.session._inbox.add_notice(verdict)
-                    return response
+                    return dataclasses.replace(response, result=[*map(self._stamped, response.result)])
             ending = await self._ending(verdict)
             if ending is not None or retries >= max_retries or not verdict.id:  # no id: cepd is away
                 break
             refusals = [_refusal(call, verdict, None) for call in message.tool_calls]
             feedback += [message, *refusals] if refusals else [message, _notice(verdict)]
-        return ModelResponse([_answer(verdict, verdict.message if ending is None else ending)])
+        return ModelResponse([self._stamped(_answer(verdict, verdict.message if ending is None else ending))])
 
     async def tool(self, request: ToolCallRequest, handler: Callable[..., Any]) -> ToolMessage | Command[Any]:
         call = request.tool_call
@@ -110,6 +113,7 @@ class Checkpoints:
             return _refusal(call, before, await self._ending(before))
         final = {**call, "name": fields["tool"], "args": call["args"] if before.args is None else before.args}
 
+        job = delegating.set(join(self.session))
         try:
             reply: Any = await self.flavour.call(handler, request.override(tool_call=cast(ToolCall, final)))
         except GraphBubbleUp:
@@ -117,6 +121,8 @@ class Checkpoints:
         except Exception as error:
             report_failure(self.session, fields, error)
             raise
+        finally:
+            delegating.reset(job)
 
         results = _tool_messages(reply)
         for result in results or [ToolMessage("", tool_call_id="")]:
@@ -125,6 +131,7 @@ class Checkpoints:
             after = await self._check("tool_result", {**fields, "text": text, **failure})
             if not after.allowed:
                 return _refusal(call, after, await self._ending(after))
+            result.response_metadata = self._stamped(result).response_metadata
             if after.text is not None:
                 result.content = after.text
             for note in filter(None, (before.message, after.message)):
@@ -134,6 +141,10 @@ class Checkpoints:
                     f"{content}\n\n{note}" if is_text else [*content, {"type": "text", "text": note}]
                 )
         return cast(ToolMessage | Command[Any], reply)
+
+    def _stamped(self, message: BaseMessage) -> BaseMessage:
+        stamp = {"agent": self.session.agent, "session": self.session.id, "root": join(self.session)}
+        return message.model_copy(update={"response_metadata": {**message.response_metadata, STAMP: stamp}})
 
     async def _check(self, kind: Kind, fields: EventFields) -> Outcome:
         return await self.session._check(self.flavour, kind, fields)
@@ -152,6 +163,22 @@ class Checkpoints:
 
 def ended(messages: Sequence[BaseMessage]) -> bool:
     return bool(messages) and isinstance(messages[-1], AIMessage) and _MARK in messages[-1].response_metadata
+
+
+def last_stamp(messages: Sequence[Any]) -> Mapping[str, str]:
+    """Where the conversation was last checked. Empty if it is new."""
+    stamps = (getattr(message, "response_metadata", {}).get(STAMP) for message in reversed(messages))
+    return next(filter(None, stamps), {})
+
+
+def unchecked_results(messages: Sequence[BaseMessage]) -> list[str]:
+    """Name the tools that have just answered a checked plan without passing the guard."""
+    results = list(itertools.takewhile(lambda m: isinstance(m, ToolMessage), reversed(messages)))
+    if len(results) == len(messages) or STAMP not in messages[-len(results) - 1].response_metadata:
+        return []
+    passed = {STAMP, _MARK}
+    ran = (result for result in results if isinstance(result, ToolMessage) and result.status != "error")
+    return [result.name or "a tool" for result in ran if passed.isdisjoint(result.response_metadata)]
 
 
 def _describe(message: AIMessage, structured: Any) -> tuple[Kind, EventFields]:

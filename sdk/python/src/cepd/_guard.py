@@ -6,13 +6,13 @@ import inspect
 import json
 import uuid
 from collections import ChainMap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeVar, cast, overload
 
 from ._commands import Inbox
 from ._errors import Refused, refusal
 from ._flavour import AWAITING, BLOCKING, Flavour, block
-from ._wire import Event, EventFields, Kind, Outcome, require_name, to_json, to_text
+from ._wire import Event, EventFields, Kind, Outcome, ToolDefinition, require_name, to_json, to_text
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -62,6 +62,8 @@ class Checker(Protocol):
 
     _tools: ChainMap[str, _Tool]
     _inbox: Inbox
+
+    def describe(self, tools: Iterable[ToolDefinition]) -> None: ...
 
     def _event(self, kind: Kind, fields: EventFields) -> Event: ...
 
@@ -115,6 +117,10 @@ async def _run(
     named = tool.named(args, kwargs)
     receiver = tool.receiver(named)
     shown = {name: value for name, value in named.items() if name not in receiver}
+    if description := inspect.isroutine(tool.function) and inspect.getdoc(tool.function):
+        parameters = (name for name in tool.signature.parameters if name not in receiver)
+        schema = {"type": "object", "properties": {name: {} for name in parameters}}
+        session.describe([{"name": tool.name, "description": description, "inputSchema": schema}])
     call: EventFields = {"tool": tool.name, "call_id": uuid.uuid4().hex}
     verdict = await _passed(flavour, session, "tool_call", {**call, "args": shown, "labels": tool.labels})
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import Future
 from contextvars import ContextVar, Token
 from datetime import UTC, datetime
@@ -12,12 +12,23 @@ from typing import Any, Self, Unpack, get_args
 
 from ._channel import Channel
 from ._commands import CommandHandler, Inbox
+from ._definitions import Definitions
 from ._errors import CepdError, log
 from ._flavour import AWAITING, BLOCKING, Flavour, block
 from ._guard import Guards
 from ._link import Link
 from ._outbox import MAX_BACKLOG_BYTES, Letter
-from ._wire import Action, Event, EventFields, Kind, Outcome, encode, short_id
+from ._wire import (
+    MAX_EVENT_BYTES,
+    Action,
+    Event,
+    EventFields,
+    Kind,
+    Outcome,
+    ToolDefinition,
+    encode,
+    short_id,
+)
 
 Attrs = Mapping[str, Any] | None
 Enrich = Callable[[Event], Attrs | Awaitable[Attrs]]
@@ -27,6 +38,7 @@ current: ContextVar["Session"] = ContextVar("cepd session")
 
 CLOSE_SECONDS = 2
 _SCAN_SECONDS_PER_KB = 0.001
+_TIME_SLACK_BYTES = 16  # a later event's time may have more digits
 _FIELDS = frozenset(EventFields.__annotations__)
 
 
@@ -63,6 +75,7 @@ class Session(Guards):
         self._on_close = on_close
         self._closing = self._closed = False
         self._entered: list[Token[Session]] = []
+        self._definitions = Definitions()
         self._inbox = Inbox(on_command, self._acknowledge)
         self._channel = Channel(link, self.agent, self.id, self._inbox.receive)
         link.submit(self._channel.open)
@@ -79,6 +92,22 @@ class Session(Guards):
         event = self._event(kind, fields)
         self._send(event)
         return str(event["id"])
+
+    def describe(self, tools: Iterable[ToolDefinition]) -> None:
+        """Report the agent's tools, so that patterns know what an unlabelled one does. Never waits.
+
+        What was reported within the hour is left out. One that no event can hold is logged.
+        """
+        # The attribute keeps a pattern from taking the event for a heartbeat.
+        empty: EventFields = {"attrs": {"definitions": True}, "tools": []}
+        room = MAX_EVENT_BYTES - len(encode(self._event("state", empty))) - _TIME_SLACK_BYTES
+        with self._definitions.lock:
+            try:
+                for batch in self._definitions.batches(tools, room):
+                    self._send(self._event("state", {**empty, "tools": batch}))
+            except CepdError as error:
+                self._definitions.forget()  # so that the next call tries again
+                log.error("cannot report the tools' definitions: %s", error)
 
     def check(self, kind: Kind, **fields: Unpack[EventFields]) -> Outcome:
         """Ask whether something may happen."""

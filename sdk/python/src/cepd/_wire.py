@@ -27,6 +27,15 @@ class Call(TypedDict):
     args: NotRequired[Mapping[str, Any]]
 
 
+class ToolDefinition(TypedDict):
+    """One of the agent's tools, in MCP's form."""
+
+    name: str
+    description: NotRequired[str]
+    inputSchema: NotRequired[Mapping[str, Any]]
+    annotations: NotRequired[Mapping[str, Any]]
+
+
 class Usage(TypedDict, total=False):
     """What was spent since the session's previous event."""
 
@@ -42,6 +51,7 @@ class EventFields(TypedDict, total=False):
     call_id: str
     args: Mapping[str, Any]
     calls: Sequence[Call]
+    tools: Sequence[ToolDefinition]
     text: str
     error: str
     labels: Sequence[str]
