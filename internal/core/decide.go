@@ -60,8 +60,9 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 	}
 	j := d.judge.match(firstJudgement, s, d.policy.frame.Open(&d.view, check, s.flow), "")
 	matches := d.judge.resolve(j, true)
-	if verdict := d.precedent.verdictOn(check); verdict != nil {
-		d.decideAsBefore(s, id, j, *verdict)
+	given := d.precedent.verdictOn(check)
+	if given != nil && !given.Action.AtLeast(schemas.Deny) {
+		d.decideAsBefore(s, id, j, *given)
 		return
 	}
 	var change correct.Change
@@ -72,6 +73,10 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 			j = d.judge.match(secondJudgement, s, final, "")
 			matches = correct.Merge(matches, d.policy.corrector.Settle(d.judge.resolve(j, true), final))
 		}
+	}
+	if given != nil { // a refusal carries no replacements, so the modifications had to be made again
+		d.conclude(s, id, j, d.judge.announce(j, nil, true), *given)
+		return
 	}
 	announced := d.judge.announce(j, matches, true)
 	verdict := verdictOn(j.View.Event, correct.Strongest(matches), change, "")
@@ -85,6 +90,8 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 func (d *decider) conclude(s *session, id uint64, j *window.Judgement, announced []schemas.Outcome, verdict schemas.Outcome) {
 	final := j.View.Event
 	d.out.effects.Event = final
+	d.desk.setExpiry(&verdict)
+	verdict = d.sendable(verdict)
 	if verdict.Action == schemas.Ask {
 		d.desk.open(s, final, &verdict)
 	}
@@ -206,14 +213,17 @@ func (d *decider) approve(waiting *ask, control Control) {
 		d.followUp(s, approved, announced, true)
 		return
 	}
-	d.desk.answer(waiting, func(verdict *schemas.Outcome) {
+	action := d.desk.answer(waiting, func(verdict *schemas.Outcome) {
 		verdict.Action = schemas.Allow
 		if verdict.Tool != "" || verdict.Args != nil || verdict.Text != nil {
 			verdict.Action = schemas.Modify
 		}
 		verdict.Operator, verdict.Reason = control.Operator, cmp.Or(control.Reason, "A person approved this.")
-		d.out.effects.Verdict = verdict.Action
 	})
+	if action == schemas.Deny { // it was too large to send
+		return
+	}
+	d.out.effects.Verdict = action
 	d.out.effects.Status, d.out.effects.Event = Approved, approved
 	if i := s.findCall(approved); hasCall(approved) && i >= 0 && s.extra.calls[i].state() == callRefused {
 		s.extra.calls[i].setState(callOpen)
