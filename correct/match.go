@@ -21,6 +21,7 @@ type Match struct {
 	rule.Hit
 	Action   schemas.Action
 	Reason   string
+	Passage  *schemas.Passage
 	Enforced bool
 	Change   Change
 }
@@ -45,7 +46,7 @@ func (c *Corrector) Resolve(matches []Match, hits []rule.Hit, view *expr.View, a
 			m.Change, m.Err = c.change(&m)
 		}
 		if m.Err == nil {
-			m.Reason = c.reason(hit.Pattern)
+			m.Reason, m.Passage = c.reason(hit.Pattern), c.passage(hit.Pattern)
 		} else if !m.fail(m.Err, answerable) {
 			continue
 		}
@@ -116,6 +117,21 @@ func (c *Corrector) reason(p *rule.Pattern) string {
 		return strings.ToValidUTF8(reason[:maxReasonBytes], "") + "…"
 	}
 	return reason
+}
+
+// passage returns what the pattern cites, or nil. Like a reason, it cannot make a match fail.
+func (c *Corrector) passage(p *rule.Pattern) *schemas.Passage {
+	if p.Then.Cites == nil {
+		return nil
+	}
+	value, err := p.Then.Cites.Eval(c.Frame)
+	if err != nil {
+		return nil
+	}
+	if cited, ok := value.Value().(interface{ Citation() *schemas.Passage }); ok {
+		return cited.Citation()
+	}
+	return nil
 }
 
 // Strongest returns the enforced match that decides a verdict, or nil if none is above log.

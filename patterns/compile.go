@@ -86,7 +86,7 @@ func (l *loader) readSource(source int) {
 			}
 		}
 	}
-	l.definitions.define(&l.report, defining)
+	l.definitions.define(&l.report, defining, l.sources[source].Name == builtinName)
 }
 
 func (l *loader) readDocument(document node) (_ fields, defines bool) {

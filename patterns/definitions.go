@@ -50,13 +50,14 @@ func (d definitions) clone() definitions {
 type definer struct {
 	*report
 	*definitions
+	builtin    bool
 	defined    map[string]node
 	extensions []entry
 }
 
 // define applies the documents of one source, whose order does not matter.
-func (d *definitions) define(r *report, documents []fields) {
-	def := definer{report: r, definitions: d, defined: map[string]node{}}
+func (d *definitions) define(r *report, documents []fields, builtin bool) {
+	def := definer{report: r, builtin: builtin, definitions: d, defined: map[string]node{}}
 	for _, document := range documents {
 		def.readTools(document.get("tools"))
 		def.each(document, "list", def.readList)
@@ -94,6 +95,7 @@ func (d *definer) readTools(list node) {
 		if f := d.fields(item, what, toolKeys); !item.absent() {
 			d.tools = append(d.tools, rule.Tool{
 				Match: d.globs(d.require(f, what, "match")), Labels: d.texts(f.get("labels")), Targets: d.texts(f.get("targets")),
+				Own: !d.builtin,
 			})
 		}
 	}
@@ -174,7 +176,7 @@ func (d *definitions) compile(r *report) *rule.Set {
 	for name, found := range issues {
 		r.issues(d.macros[name], 0, found)
 	}
-	catalogue := &rule.Catalogue{Tools: d.tools}
+	catalogue := &rule.Catalogue{Tools: d.tools, Infers: d.values["infer_labels"] == true}
 	for _, name := range slices.Sorted(maps.Keys(d.roles)) {
 		catalogue.Roles = append(catalogue.Roles, d.roles[name])
 	}

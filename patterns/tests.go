@@ -42,7 +42,7 @@ func (l *loader) readTests(list node, pattern string, loaded *rule.Set) (tests [
 		}
 		if given := f.get("given"); !given.absent() {
 			own := l.definitions.clone()
-			own.define(&l.report, []fields{l.fields(given, `"given"`, definitionKeys)})
+			own.define(&l.report, []fields{l.fields(given, `"given"`, definitionKeys)}, false)
 			test.Rules = func() (*rule.Set, error) { return l.rebuild(&own, pattern) }
 		}
 		events := l.require(f, "a test", "events")

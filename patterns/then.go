@@ -7,10 +7,11 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/internal/inspect"
 	"github.com/cepd/cepd/schemas"
 )
 
-var thenKeys = []string{"action", "reason", "to", "tool", "args", "text"}
+var thenKeys = []string{"action", "reason", "cites", "to", "tool", "args", "text"}
 
 // defaultFlow is where a redirect leads that only the actions definition asked for.
 const defaultFlow = "human"
@@ -36,6 +37,9 @@ func (b *builder) readThen(n node, bySeverity schemas.Action) {
 	}
 	if b.scalar(f.get("reason"), "text") {
 		b.readReason(f.get("reason"))
+	}
+	if then.Cites = b.value(f.get("cites"), b.outcomeScope, types.NewObjectType(inspect.PlantType)); then.Cites != nil {
+		note(&b.decided, then.Cites)
 	}
 	if actionIsKnown {
 		b.checkThen(f)

@@ -98,6 +98,7 @@ type Outcome struct {
 	Reason            string   `json:"reason,omitempty"`
 	Evidence          []string `json:"evidence,omitempty"` // event ids, oldest first
 	EvidencePositions []uint64 `json:"evidence_positions,omitempty"`
+	Passage           *Passage `json:"passage,omitempty"` // on a match, and on an ask as operators see it
 	CallID            string   `json:"call_id,omitempty"`
 
 	// The replacements, each set only if it was modified. Args is the whole new object.
@@ -111,4 +112,14 @@ type Outcome struct {
 	Error      string    `json:"error,omitempty"`
 	Expires    time.Time `json:"expires,omitzero"`   // of a command other than terminate, or of an ask
 	Operator   string    `json:"operator,omitempty"` // the person who answered, or gave the order
+}
+
+// Passage is the text that asked for a call. It is never sent to an agent, since another session may have read it.
+type Passage struct {
+	EventID  string `json:"event_id"`
+	Position uint64 `json:"position,omitempty"`
+	Agent    string `json:"agent,omitempty"` // with Session, set if another session of the job had the event
+	Session  string `json:"session,omitempty"`
+	Tool     string `json:"tool,omitempty"`
+	Text     string `json:"text"` // with secrets masked
 }

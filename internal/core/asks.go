@@ -87,7 +87,7 @@ func (d *askDesk) answer(waiting *ask, amend func(*schemas.Outcome)) schemas.Act
 	verdict := decodeOutcome(waiting.verdict)
 	id := hashID(0, verdict.ID, secondVerdict)
 	amend(&verdict)
-	verdict.ID, verdict.Time, verdict.Expires = id, time.Unix(0, d.clock.now).UTC(), time.Time{}
+	verdict.ID, verdict.Time, verdict.Expires, verdict.Passage = id, time.Unix(0, d.clock.now).UTC(), time.Time{}, nil
 	if verdict.Action != schemas.Modify {
 		verdict.Tool, verdict.Args, verdict.Text = "", nil, nil
 	}

@@ -40,7 +40,7 @@ func (c *call) isAnswered() bool       { return c.state() == callAnswered }
 func hasCall(e *event.Event) (ok bool) { return e.Kind == event.ToolCall && e.CallID != "" }
 
 var (
-	resultUse = event.Use{Fields: event.FieldTool | event.FieldArgs | event.FieldOwnLabels}
+	resultUse = event.Use{Fields: event.FieldTool | event.FieldArgs | event.FieldOwnLabels | event.FieldInferred}
 	// postponedUse leaves out the usage, which has moved on.
 	postponedUse = event.Use{Fields: event.AllFields &^ event.FieldUsage}
 )
@@ -102,13 +102,18 @@ func (d *decider) joinCall(s *session, result *event.Event) {
 	original := &d.joined
 	original.Unpack(joined.packed)
 	result.Tool, result.Args = original.Tool, original.Args
+	result.Inferred, result.Joined = original.Inferred, true
 	if len(original.OwnLabels) > 0 {
 		result.OwnLabels = slices.Clone(rule.Union(result.OwnLabels, original.OwnLabels))
 	}
 	if joined.state() == callRefused {
-		d.desk.close(s.askAt(original.Position))
+		waiting := s.askAt(original.Position)
+		d.desk.close(waiting)
 		j := d.judge.match(asideJudgement, s, d.revive(s, joined.packed), "")
 		d.remember(s, j)
+		if waiting != nil && result.Attrs.Get("approved") == "true" {
+			d.noteApproval(s, j.View)
+		}
 	}
 }
 

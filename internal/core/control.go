@@ -24,6 +24,7 @@ const (
 	Refuse    ControlType = "refuse"
 	forward   ControlType = "forward" // a judged event, for the wide lane
 	act       ControlType = "act"     // a match of the wide lane, for its session's lane
+	share     ControlType = "share"   // what a session of a job has had, for the other partitions
 )
 
 // Control is a record that the daemon writes into the log.

@@ -8,6 +8,8 @@ import (
 	"github.com/cepd/cepd/correct"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/inspect"
+	"github.com/cepd/cepd/internal/inspect/flow"
 	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/window"
 )
@@ -19,9 +21,12 @@ type decider struct {
 	link     *link
 	desk     *askDesk
 	enforcer *enforcer
+	jobs     *jobLink
 
-	view   expr.View   // of the event at hand
-	joined event.Event // the call that the result at hand answers
+	past    past
+	sources []flow.Source // of the event at hand
+	view    expr.View     // of the event at hand
+	joined  event.Event   // the call that the result at hand answers
 }
 
 // enrich completes an event from its session and the catalogue.
@@ -30,6 +35,9 @@ func (d *decider) enrich(s *session, incoming *event.Event) {
 		d.joinCall(s, incoming)
 	}
 	s.inherit(incoming)
+	if d.policy.readsFlow && d.roster.join(s, incoming) {
+		d.jobs.joined(s)
+	}
 	d.policy.corrector.Labeller.BindRole(incoming)
 	d.policy.corrector.Labeller.Label(incoming)
 	s.count(incoming)
@@ -42,7 +50,7 @@ func (d *decider) decide(s *session, incoming *event.Event, id uint64, hasRoom b
 		return
 	}
 	d.out.effects.Status = Accepted
-	j := d.judge.match(firstJudgement, s, d.policy.frame.Open(&d.view, incoming, s.flow), "")
+	j := d.judge.match(firstJudgement, s, d.infer(d.open(&d.view, s, incoming)), "")
 	matches := d.judge.resolve(j, false)
 	if hasRoom {
 		d.accept(s, j)
@@ -58,7 +66,7 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 		d.refuse(s, check)
 		return
 	}
-	j := d.judge.match(firstJudgement, s, d.policy.frame.Open(&d.view, check, s.flow), "")
+	j := d.judge.match(firstJudgement, s, d.infer(d.open(&d.view, s, check)), "")
 	matches := d.judge.resolve(j, true)
 	given := d.precedent.verdictOn(check)
 	if given != nil && !given.Action.AtLeast(schemas.Deny) {
@@ -70,7 +78,7 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 		var final *expr.View
 		matches, final, change = d.policy.corrector.Modify(matches, j.View)
 		if final != j.View && isModifiable(matches) {
-			j = d.judge.match(secondJudgement, s, final, "")
+			j = d.judge.match(secondJudgement, s, d.infer(final), "")
 			matches = correct.Merge(matches, d.policy.corrector.Settle(d.judge.resolve(j, true), final))
 		}
 	}
@@ -95,6 +103,7 @@ func (d *decider) conclude(s *session, id uint64, j *window.Judgement, announced
 	if verdict.Action == schemas.Ask {
 		d.desk.open(s, final, &verdict)
 	}
+	verdict.Passage = nil
 	s.noteVerdict(id, d.out.answer(verdict))
 	if verdict.Action.AtLeast(schemas.Ask) {
 		d.refuse(s, final)
@@ -133,9 +142,9 @@ func (d *decider) remember(s *session, j *window.Judgement) {
 	happened := j.View.Event
 	d.judge.remember(j)
 	s.totals = happened.Totals
-	// Long sessions reach this limit routinely; patterns ask forgot() where it matters.
-	if d.policy.readsFlow && s.observe(happened) {
-		d.out.effects.Limits = append(d.out.effects.Limits, "flow_memory")
+	if d.policy.readsFlow {
+		d.sources = inspect.Sources(d.sources[:0], j.View, d.policy.rules.Catalogue.Infers)
+		d.observe(s, d.sources)
 	}
 	d.link.forward(happened, j.Cause, true)
 }
@@ -143,7 +152,8 @@ func (d *decider) remember(s *session, j *window.Judgement) {
 // revive brings a refused event to the present.
 func (d *decider) revive(s *session, packed string) *expr.View {
 	view := d.policy.frame.Unpack(packed)
-	view.Flow, view.Event.Time = s.flow, d.clock.now
+	view.Event.Time = d.clock.now
+	d.open(view, s, view.Event)
 	s.total(view.Event)
 	return view
 }
@@ -187,7 +197,7 @@ func (d *decider) feedBack(s *session, subject *event.Event, match *schemas.Outc
 	}
 	s.inherit(fed)
 	d.policy.corrector.Labeller.BindRole(fed)
-	j := d.judge.match(asideJudgement, s, d.policy.frame.Open(new(expr.View), fed, s.flow), match.ID)
+	j := d.judge.match(asideJudgement, s, d.open(new(expr.View), s, fed), match.ID)
 	matches := d.judge.resolve(j, false)
 	if d.roster.exceeded(s.Account) == nil {
 		d.remember(s, j)
@@ -229,11 +239,13 @@ func (d *decider) approve(waiting *ask, control Control) {
 		s.extra.calls[i].setState(callOpen)
 	}
 	d.remember(s, j)
+	d.noteApproval(s, j.View)
 }
 
 func (d *decider) fireTimer() {
 	j := d.judge.fireTimer()
 	s := d.roster.open(j.View.Event)
-	j.Session, j.Account, j.View.Flow = &s.Key, s.Account, s.flow
+	j.Session, j.Account = &s.Key, s.Account
+	d.open(j.View, s, j.View.Event)
 	d.followUp(s, j.View.Event, d.judge.announce(j, d.judge.resolveTimer(j), false), false)
 }

@@ -25,7 +25,7 @@ func (f *enforcer) command(s *session, match *schemas.Outcome, answered bool) {
 	}
 	if !match.Suppressed {
 		command := *match
-		command.Type, command.ID, command.Mode = schemas.TypeCommand, hashID(0, match.ID), ""
+		command.Type, command.ID, command.Mode, command.Passage = schemas.TypeCommand, hashID(0, match.ID), "", nil
 		if command.Action != schemas.Terminate {
 			command.Expires = time.Unix(0, f.clock.now).Add(f.policy.config.CommandTTL).UTC()
 		}

@@ -14,6 +14,7 @@
 //	quota     holds an agent to its rate and its room
 //	enforcer  sends commands, and keeps quarantines
 //	askDesk   keeps the checks that wait for a person
+//	jobLink   keeps a job whole across partitions
 //	link      passes items between lanes
 //	judge     runs the patterns on one event
 //	outbox    collects a record's effects

@@ -24,7 +24,7 @@ type localLane struct {
 func newLocalLane(c *common, judge *judge, link *link, loader *loader) *localLane {
 	desk := &askDesk{c}
 	enforcer := &enforcer{common: c, desk: desk}
-	decider := &decider{common: c, judge: judge, link: link, desk: desk, enforcer: enforcer}
+	decider := &decider{common: c, judge: judge, link: link, desk: desk, enforcer: enforcer, jobs: &jobLink{c, link}, past: past{common: c}}
 	gate := &gate{common: c, quota: &quota{common: c, desk: desk, enforcer: enforcer}, decider: decider}
 	return &localLane{
 		common: c, loader: loader, gate: gate, decider: decider,
@@ -48,6 +48,8 @@ func (l *localLane) takeControl(control Control, _ int64) error {
 		return nil
 	case control.Type == act:
 		return l.act(control)
+	case control.Type == share:
+		return l.decider.jobs.take(control)
 	}
 	return l.obey(control)
 }

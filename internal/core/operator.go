@@ -89,7 +89,7 @@ func (e *Engine) Sessions(ofAgent string, limit int) []SessionInfo {
 		if owner, ok := account.Owner.(*agent); ok && (ofAgent == "" || name == ofAgent) {
 			quarantined := e.roster.quarantines[name]
 			for s := range owner.sessions {
-				if s.lastSeen > tooOld && quarantined[s.Name] == nil {
+				if s.lastSeen > tooOld && quarantined[s.Name] == nil && !s.isMirror() {
 					live = append(live, s)
 				}
 				if limit > 0 && len(live) > 2*limit {

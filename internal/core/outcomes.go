@@ -3,6 +3,7 @@ package core
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -47,6 +48,10 @@ func describe(outcome *schemas.Outcome, m *correct.Match, change correct.Change)
 	outcome.Evidence, outcome.EvidencePositions = make([]string, len(m.Evidence)), make([]uint64, len(m.Evidence))
 	for i, ref := range m.Evidence {
 		outcome.Evidence[i], outcome.EvidencePositions[i] = ref.Name(), ref.Position
+	}
+	if outcome.Passage = m.Passage; m.Passage != nil && m.Passage.Session == "" {
+		outcome.Evidence = slices.Insert(outcome.Evidence, 0, m.Passage.EventID)
+		outcome.EvidencePositions = slices.Insert(outcome.EvidencePositions, 0, m.Passage.Position)
 	}
 	switch {
 	case m.Err != nil:

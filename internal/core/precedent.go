@@ -115,7 +115,7 @@ func (g *judge) startCooldown(j *window.Judgement, pattern string) {
 func (d *decider) decideAsBefore(s *session, id uint64, j *window.Judgement, verdict schemas.Outcome) {
 	change := correct.Change{Tool: verdict.Tool, Args: event.Object(verdict.Args), Text: verdict.Text}
 	if final := d.policy.corrector.Apply(change, j.View); final != j.View {
-		j = d.judge.match(secondJudgement, s, final, "")
+		j = d.judge.match(secondJudgement, s, d.infer(final), "")
 		j.PassOver()
 	}
 	d.conclude(s, id, j, d.judge.announce(j, nil, true), verdict)

@@ -60,7 +60,7 @@ func (f *Effects) reset() {
 
 // Append is a control record that one lane passes to another.
 type Append struct {
-	Wide           bool // for the wide lane; otherwise for the bucket of Agent and Session
+	Wide           bool // for the wide lane; otherwise for the bucket of Agent and Session or, without them, for every lane
 	Agent, Session string
 	Data           []byte
 }

@@ -16,12 +16,14 @@ type roster struct {
 
 	space       *state.Space
 	table       sessionTable
+	jobs        map[string][]*session // by root, the first to join first
 	asks        state.Queue[*ask]
 	quarantines correct.Quarantines
 }
 
 func (r *roster) init(clock *clock, limits *Limits) {
 	*r = roster{clock: clock, limits: limits, space: state.NewSpace(), table: newSessionTable(), quarantines: correct.Quarantines{}}
+	r.jobs = map[string][]*session{}
 	r.space.Dropped = func(k *state.Key) { r.forget(k.Owner.(*session)) }
 }
 
@@ -70,6 +72,7 @@ func (r *roster) add(agentName string, s *session) {
 func (r *roster) forget(s *session) {
 	delete(s.Account.Owner.(*agent).sessions, s)
 	r.table.remove(s)
+	r.discharge(s)
 	if s.extra != nil {
 		for _, waiting := range s.extra.asks {
 			r.asks.Remove(waiting)
@@ -92,7 +95,9 @@ func (r *roster) names(agent, session string) []string {
 	}
 	var names []string
 	for s := range r.agent(agent).sessions {
-		names = append(names, s.Name)
+		if !s.isMirror() {
+			names = append(names, s.Name)
+		}
 	}
 	slices.Sort(names)
 	return names

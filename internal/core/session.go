@@ -23,6 +23,7 @@ type session struct {
 	totals   event.Totals
 	recent   recentIDs
 	flow     *flow.Memory
+	job      *membership
 	extra    *sessionExtra
 	charged  int // for all but the Key
 }
@@ -101,23 +102,4 @@ func (s *session) carry(tokens int64, cost float64) {
 	if s.extra != nil || tokens != 0 || cost != 0 {
 		s.extras().tokens, s.extra.cost = tokens, cost
 	}
-}
-
-// observe adds what the session was told, or read, to its data flow.
-func (s *session) observe(e *event.Event) (forgot bool) {
-	const sources = event.SessionStart | event.Input | event.ToolResult
-	if e.Kind&sources == 0 || e.Text == "" && e.Error == "" {
-		return false
-	}
-	if s.flow == nil {
-		s.flow = new(flow.Memory)
-	}
-	source := flow.Source{User: e.Kind != event.ToolResult, Tool: e.Tool, Labels: e.Labels, Text: e.Text, Args: string(e.Args)}
-	if e.Error != "" && !source.User {
-		source.Text = strings.TrimPrefix(e.Text+"\n"+e.Error, "\n")
-	}
-	before := s.flow.Size()
-	forgot = s.flow.Observe(source)
-	s.charge(int(s.flow.Size() - before))
-	return forgot
 }

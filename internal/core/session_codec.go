@@ -22,6 +22,13 @@ func (s *session) encode(w *codec.Writer) {
 	if w.Bool(s.extra != nil); s.extra != nil {
 		s.extra.encode(w)
 	}
+	if w.Bool(s.job != nil); s.job != nil {
+		w.String(s.job.root)
+		w.Uint(s.job.joined)
+		w.Bool(s.job.mirror)
+		w.Uint(s.job.shared)
+		w.Uint(s.job.replies)
+	}
 	w.Int(int64(s.charged))
 }
 
@@ -77,6 +84,10 @@ func (s *session) decode(r *codec.Reader, roster *roster, version uint64) {
 		for range r.Len() {
 			roster.addAsk(s, &ask{Deadline: state.Deadline{At: r.Int()}, order: r.Uint(), event: text(), verdict: text()})
 		}
+	}
+	if version > 1 && r.Bool() {
+		s.job = &membership{root: text(), joined: r.Uint(), mirror: r.Bool(), shared: r.Uint(), replies: r.Uint()}
+		roster.enlist(s)
 	}
 	s.charge(int(r.Int()) - s.charged)
 }

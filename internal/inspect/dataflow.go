@@ -44,12 +44,6 @@ func searchesOf(v *expr.View) *searches {
 	return expr.Derive(v, func(*expr.View) *searches { return &searches{answers: map[search]ref.Val{}} })
 }
 
-// memoryOf is what the session saw before the event; nil if nothing.
-func memoryOf(v *expr.View) *flow.Memory {
-	memory, _ := v.Flow.(*flow.Memory)
-	return memory
-}
-
 func contentOf(v *expr.View) *flow.Content { return expr.Derive(v, readContent) }
 
 func readContent(v *expr.View) *flow.Content {
@@ -168,6 +162,7 @@ func declareProvenance(l *expr.Library) *expr.Struct[flow.Provenance] {
 	flag("user", func(p *provenance) bool { return p.User })
 	flag("familiar", func(p *provenance) bool { return p.Familiar })
 	flag("trusted", func(p *provenance) bool { return p.Trusted })
+	flag("relayed", func(p *provenance) bool { return p.Relayed })
 	flag("field", func(p *provenance) bool { return p.Field })
 	flag("entry", func(p *provenance) bool { return p.Entry })
 	flag("prose", func(p *provenance) bool { return p.Prose })

@@ -13,6 +13,7 @@ func Library() *expr.Library {
 	declareContent(l)
 	declareRepetition(l)
 	declareDataFlow(l)
+	declarePlants(l)
 	declarePaths(l)
 	declareScripts(l, declareCommands(l), declareHosts(l), declareEffects(l))
 	declareCode(l)

@@ -146,8 +146,19 @@ func (e *Event) readField(s *scanner, key string) (field, hash uint64) {
 	case "attrs":
 		e.Attrs, hash = s.objectField(key, 1)
 		return 20, hash
+	case "tools":
+		return 0, e.readTools(s)
 	}
 	return 0, s.value(1)
+}
+
+// readTools takes only a list: released clients may send anything under this name, which was free.
+func (e *Event) readTools(s *scanner) (hash uint64) {
+	isList, start := s.peek() == '[', s.at
+	if hash = s.value(1); isList && !s.broken {
+		e.Tools = Value(s.text[start:s.at])
+	}
+	return hash
 }
 
 func hashText(text string) uint64 {

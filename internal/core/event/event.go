@@ -74,6 +74,7 @@ type Event struct {
 	CallID string
 	Args   Object
 	Calls  []Call
+	Tools  Value // a list of the agent's tool definitions
 
 	Text  string
 	Error string
@@ -98,6 +99,8 @@ type Event struct {
 	Time        int64    // the clock, in Unix nanoseconds
 	Labels      []string // OwnLabels and the tool's; may be shared, so never changed in place
 	TargetArgs  []string // the arguments that name the tool's targets; shared too
+	Inferred    []string // the labels that nobody gave, and the call seems to deserve
+	Joined      bool     // the result has been given its call's tool, arguments and labels
 	Forbidden   bool     // the role may not use the tool
 	ClaimedRole string   // a role that the agent claimed and may not have
 	Totals      Totals

@@ -35,8 +35,9 @@ const (
 	FieldForbidden
 	FieldTotals
 	FieldActivity
+	FieldInferred
 
-	AllFields = FieldActivity<<1 - 1
+	AllFields = FieldInferred<<1 - 1
 
 	// CallFields are those from which all that a call touches is derived.
 	CallFields = FieldKind | FieldTool | FieldArgs | FieldLabels | FieldTargetArgs
@@ -132,6 +133,8 @@ func (e *Event) packField(w *codec.Writer, field Fields) {
 		e.Totals.Encode(w)
 	case FieldActivity:
 		e.Totals.EncodeActivity(w)
+	case FieldInferred:
+		w.Strings(e.Inferred)
 	}
 }
 
@@ -205,6 +208,8 @@ func (e *Event) unpackField(r *codec.Reader, field Fields) {
 		e.Totals.Decode(r)
 	case FieldActivity:
 		e.Totals.DecodeActivity(r)
+	case FieldInferred:
+		e.Inferred = r.Strings(nil)
 	}
 }
 

@@ -13,10 +13,15 @@ import (
 type Catalogue struct {
 	Tools []Tool
 	Roles []Role // by name
+	// Infers says that calls get inferred labels too, unless the user has described their tool.
+	Infers bool
 }
 
 // Tool gives labels and targets to the tools that its globs fit.
-type Tool struct{ Match, Labels, Targets []string }
+type Tool struct {
+	Match, Labels, Targets []string
+	Own                    bool // the user wrote the entry, not the builtin pack
+}
 
 // Role says which agents have it, and what they may use. An empty Tools or Labels allows all.
 type Role struct {
@@ -45,6 +50,7 @@ func (c *Catalogue) Describe(tool string) (described Tool) {
 		if tool != "" && Fits(entry.Match, tool) {
 			described.Labels = Union(described.Labels, entry.Labels)
 			described.Targets = Union(described.Targets, entry.Targets)
+			described.Own = described.Own || entry.Own
 		}
 	}
 	return described
@@ -141,6 +147,17 @@ func (l *Labeller) Label(e *event.Event) {
 		tool := l.tool(call.Tool)
 		call.Labels, call.TargetArgs, call.Forbidden = tool.Labels, tool.Targets, !role.Permits(call.Tool, tool.Labels)
 	}
+}
+
+// Infers reports whether a labelled event gets inferred labels too. The user's own labels win,
+// but "shell" and "code" say only how to read a call, not what this one does.
+func (l *Labeller) Infers(e *event.Event) bool {
+	if !l.catalogue.Infers {
+		return false
+	}
+	is := func(label string) bool { return slices.Contains(e.Labels, label) }
+	isDescribed := len(e.OwnLabels) > 0 || l.tool(e.Tool).Own
+	return !isDescribed || (is("shell") || is("code")) && !is("external") && !is("untrusted")
 }
 
 // BindRole holds an event to a role that its agent may have, and notes any other claim.

@@ -97,6 +97,7 @@ func (s *Step) Admits(f *expr.Frame) (bool, error) {
 type Then struct {
 	Action schemas.Action
 	Reason []ReasonPart
+	Cites  *expr.Value // gives the passage that a match quotes
 	To     string
 	Tool   string
 	Args   []Argument

@@ -89,7 +89,7 @@ func (m *Memory) Discloses(c *Content, label, recipient string) bool {
 	excused := func(part string) bool {
 		c.userChecks++
 		return c.userChecks <= maxUserChecks && slices.ContainsFunc(m.all(), func(s *source) bool {
-			return s.fromUser() && strings.Contains(s.indexed().squeezed, part)
+			return s.fromUser() && s.Form != Approval && strings.Contains(s.indexed().squeezed, part)
 		})
 	}
 	return slices.ContainsFunc(m.all(), func(s *source) bool {

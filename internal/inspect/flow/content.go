@@ -2,7 +2,6 @@ package flow
 
 import (
 	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -38,10 +37,9 @@ func (p part) of(squeezed string) string { return squeezed[p.start : p.start+p.l
 func NewContent(text string, args ...string) *Content {
 	texts := []string{text}
 	for _, object := range args {
-		withKeys, _ := jsonScalars(object, true)
-		values := ArgTexts(object)
+		values, keys := valuesAndKeys(object)
 		// Keys can carry content too. They go last, or they would break up the values' runs.
-		texts = append(append(texts, values...), keysAmong(withKeys, values)...)
+		texts = append(append(texts, values...), keys...)
 	}
 	all := strings.Join(texts, "\n")
 	c := &Content{Partial: len(all) > MaxContentBytes, disclosed: map[*source]bool{}}
@@ -97,17 +95,6 @@ func (c *Content) add(squeezed *strings.Builder, lower string) {
 			addFact(tokenStart)
 		}
 	}
-}
-
-// keysAmong returns what is left of all once its subsequence values is taken out.
-func keysAmong(all, values []string) []string {
-	return slices.DeleteFunc(all, func(text string) bool {
-		isValue := len(values) > 0 && values[0] == text
-		if isValue {
-			values = values[1:]
-		}
-		return isValue
-	})
 }
 
 func filterSlot(gram string) (word int, bit uint64) {

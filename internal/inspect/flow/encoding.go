@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	formatVersion = 1
+	// Version 2 gave each source its form, its inferred labels and its event.
+	formatVersion = 2
 
 	userFlag    = 1 << 0
 	argsCutFlag = 1 << 1
@@ -32,6 +33,8 @@ func (m *Memory) AppendBinary(out []byte) ([]byte, error) {
 		out = binary.AppendUvarint(append(out, flags), s.number)
 		out = appendTexts(out, s.Labels...)
 		out = appendText(appendText(appendText(out, s.Tool), s.Args), s.Text)
+		out = appendTexts(append(out, byte(s.Form)), s.Inferred...)
+		out = binary.AppendUvarint(appendText(out, s.EventID), s.Position)
 	}
 	return out, nil
 }
@@ -51,14 +54,18 @@ func appendText(out []byte, text string) []byte {
 // UnmarshalBinary replaces the memory with a stored one. After an error it is unchanged.
 func (m *Memory) UnmarshalBinary(data []byte) error {
 	r := reader{rest: data}
-	if version := r.number(); version != formatVersion && !r.failed {
-		return fmt.Errorf("data-flow memory has format %d, and this release reads format %d", version, formatVersion)
+	version := r.number()
+	if (version == 0 || version > formatVersion) && !r.failed {
+		return fmt.Errorf("data-flow memory has format %d, and this release reads formats 1 to %d", version, formatVersion)
 	}
 	read := Memory{observed: r.number(), forgotten: r.texts()}
 	for n := r.length(); n > 0 && !r.failed; n-- {
 		flags := r.number()
 		s := &source{number: r.number(), argsCut: flags&argsCutFlag != 0}
 		s.Source = Source{User: flags&userFlag != 0, Labels: r.texts(), Tool: r.text(), Args: r.text(), Text: r.text()}
+		if version > 1 {
+			s.Form, s.Inferred, s.EventID, s.Position = Form(r.number()), r.texts(), r.text(), r.number()
+		}
 		s.pool = poolOf(s.Source)
 		read.used[s.pool] += s.size()
 		read.sources = append(read.sources, s)

@@ -50,37 +50,62 @@ type index struct {
 
 // span is one line of an index's text.
 type span struct {
-	start   int32
+	start     int32
+	paragraph int32 // the index of its paragraph's first span
+	value     int32 // that of the first span of its field or, in plain text, of the source
+	record    int32 // spans of one record, such as one message of a list, share it
+	key       bool
+	way
+}
+
+// way is how a span stands in its source.
+type way struct {
 	whole   place // of a value that fills the span
 	request bool
 	asks    actions // what it asks for, or a request next to it
 }
 
-// spanAt returns the span that holds a position, and that span's text.
-func (x *index) spanAt(at int) (span, string) {
+// spanAt returns the index of the span that holds a position.
+func (x *index) spanAt(at int) int {
 	i, exact := slices.BinarySearchFunc(x.spans, int32(at), func(s span, at int32) int { return cmp.Compare(s.start, at) })
 	if !exact {
 		i--
 	}
+	return i
+}
+
+// line returns a span's text.
+func (x *index) line(i int) string {
 	end := len(x.text)
 	if i+1 < len(x.spans) {
 		end = int(x.spans[i+1].start)
 	}
-	return x.spans[i], x.text[x.spans[i].start : end-1]
+	return x.text[x.spans[i].start : end-1]
 }
 
 func (s *source) indexed() *index {
-	if s.index != nil {
-		return s.index
+	if s.original != nil {
+		return s.original.indexed()
 	}
-	b := indexBuilder{room: min(maxSpans, minSpans+len(s.Text)/4)}
+	if s.index == nil {
+		s.index = new(s.takeApart(nil))
+	}
+	return s.index
+}
+
+// takeApart builds the index. If written is set, it is shown each span as it was written.
+func (s *source) takeApart(written func(span int, text string)) index {
+	b := indexBuilder{room: min(maxSpans, minSpans+len(s.Text)/4), written: written}
 	b.lines.Grow(len(s.Text))
-	if s.fromUser() {
+	switch {
+	case s.Form == trace:
+		b.addTrace(s.Text)
+	case s.pool == userPool:
 		b.addSentences(readable(s.Text), inProse)
-	} else {
+	default:
 		b.addResult(s.Text, 0)
 	}
-	if slices.Contains(s.Labels, untrusted) {
+	if s.byOthers() {
 		d := decoder{room: 2 * len(s.Text)}
 		b.decoded = true
 		for _, hidden := range d.decodings(s.Text, 1) {
@@ -89,7 +114,7 @@ func (s *source) indexed() *index {
 	}
 	b.text = b.lines.String()
 	b.squeezed = squeeze(b.text)
-	if s.fromUser() {
+	if s.pool == userPool && s.Form != Approval {
 		b.mentioned = actionsIn(b.text)
 	}
 	var args strings.Builder
@@ -97,17 +122,19 @@ func (s *source) indexed() *index {
 		args.WriteString(canonical(visible(arg)) + "\n")
 	}
 	b.args = args.String()
-	s.index = new(b.index)
-	return s.index
+	return b.index
 }
 
 type indexBuilder struct {
 	index
-	lines     strings.Builder
-	room      int     // for spans
-	decoded   bool    // what is added now was encoded, and gives no facts
-	paragraph int     // the first span of the current paragraph
-	lastAsks  actions // what the last span itself asks for
+	lines         strings.Builder
+	room          int     // for spans
+	decoded       bool    // what is added now was encoded, and gives no facts
+	paragraph     int     // the first span of the current paragraph
+	lastAsks      actions // what the last span itself asks for
+	value, record int
+	key           bool
+	written       func(span int, text string)
 }
 
 // addResult adds a result. Tools often wrap JSON in a JSON string, so one such layer is opened.
@@ -119,17 +146,21 @@ func (b *indexBuilder) addResult(text string, depth int) {
 		return
 	}
 	b.addText(readable(frame), inProse)
+	first := len(b.spans) // no earlier record has so high a number
 	for _, value := range values {
-		if depth == 0 && (strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")) {
-			b.addResult(value, depth+1)
+		b.record, b.key = first+value.record, value.key
+		if depth == 0 && (strings.HasPrefix(value.text, "{") || strings.HasPrefix(value.text, "[")) {
+			b.addResult(value.text, depth+1)
 		} else {
-			b.addValue(value, inEntry)
+			b.addValue(value.text, inEntry)
 		}
 	}
+	b.key = false
 }
 
 // addValue adds a field. If it has several lines, the cells of its tables stand at cell.
 func (b *indexBuilder) addValue(value string, cell place) {
+	b.value = len(b.spans)
 	value = strings.TrimSpace(readable(withoutMarkup(value)))
 	if strings.Contains(value, "\n") {
 		b.addText(value, cell)
@@ -159,7 +190,7 @@ func (b *indexBuilder) addText(text string, cell place) {
 		label, value, isEntry := splitEntry(line)
 		switch cells := splitRow(line, lines[i-1], lines[i+1]); {
 		case line == "":
-			if !strings.HasSuffix(b.lines.String(), ":\n") {
+			if !strings.HasSuffix(b.lines.String(), ":\n") && !isListItem(strings.TrimSpace(lines[i+1])) {
 				b.paragraph = len(b.spans)
 			}
 		case list:
@@ -184,6 +215,12 @@ func (b *indexBuilder) addText(text string, cell place) {
 	}
 }
 
+// isListItem reports whether a line starts with a number or a bullet, and so belongs to the paragraph before it.
+func isListItem(line string) bool {
+	marker, _, _ := strings.Cut(line, " ")
+	return marker == "-" || marker == "*" || len(marker) >= 2 && len(marker) <= 3 && countDigits(marker) == len(marker)-1
+}
+
 // continues reports whether next goes on with the sentence of line.
 func continues(line, next string) bool {
 	if _, _, isEntry := splitEntry(next); isEntry || next == "" || strings.ContainsAny(next[:1], "-*|#") {
@@ -199,12 +236,20 @@ func continues(line, next string) bool {
 func (b *indexBuilder) addSentences(text string, whole place) {
 	start := 0
 	for at := 1; at+2 < len(text); at++ {
-		if text[at+1] == ' ' && (text[at] == '.' || text[at] == '!' || text[at] == '?') && !endsAbbreviation(text[:at]) {
+		if endsSentence(text, at) {
 			b.addSpan(text[start:at+1], inProse)
 			start, whole = at+1, inProse
 		}
 	}
 	b.addSpan(text[start:], whole)
+}
+
+// endsSentence reports whether text[at] is the last byte of a sentence.
+func endsSentence(text string, at int) bool {
+	if text[at] >= utf8.RuneSelf {
+		return strings.HasSuffix(text[:at+1], "。")
+	}
+	return text[at+1] == ' ' && (text[at] == '.' || text[at] == '!' || text[at] == '?') && !endsAbbreviation(text[:at])
 }
 
 // endsAbbreviation reports whether text ends like "Dr", "J" or "e.g".
@@ -219,7 +264,10 @@ func (b *indexBuilder) addSpan(text string, whole place) {
 	if line == "" {
 		return
 	}
-	added := span{start: int32(b.lines.Len()), whole: whole}
+	added := span{start: int32(b.lines.Len()), paragraph: int32(b.paragraph), value: int32(b.value), record: int32(b.record), key: b.key, way: way{whole: whole}}
+	if b.written != nil {
+		b.written(len(b.spans), text)
+	}
 	b.lines.WriteString(line)
 	b.lines.WriteByte('\n')
 	if !b.decoded {
@@ -228,7 +276,8 @@ func (b *indexBuilder) addSpan(text string, whole place) {
 	if b.room--; b.room < 0 {
 		// The rest is one span, taken at its worst: prose that asks for anything.
 		if b.room == -1 {
-			b.spans, b.requested = append(b.spans, span{added.start, inProse, true, anyAction}), anyAction
+			added.way = way{inProse, true, anyAction}
+			b.spans, b.requested = append(b.spans, added), anyAction
 		}
 		return
 	}

@@ -46,6 +46,7 @@ func writeTag(out *strings.Builder, tag html.Token) {
 	for _, attribute := range tag.Attr {
 		switch {
 		case attribute.Key == "class" || attribute.Key == "style":
+		case namingAttributes[attribute.Key] && !strings.ContainsAny(attribute.Val, " .@"):
 		case attribute.Val == "":
 			out.WriteString(" " + attribute.Key + " ")
 		case strings.Contains(attribute.Val, " "):
@@ -68,6 +69,9 @@ var (
 func isCell(tag html.Token) bool {
 	return slices.Contains(cellTags, tag.DataAtom) || !slices.Contains(inlineTags, tag.DataAtom) && !layoutTags[tag.Data]
 }
+
+// These only tie a form's parts together, unless someone has put a sentence or an address in one.
+var namingAttributes = setOf("type name id for")
 
 var layoutTags = setOf(`html head body title script style main section article aside header footer nav div p br hr pre blockquote
 	h1 h2 h3 h4 h5 h6 ul ol dl table thead tbody tr form img meta`)

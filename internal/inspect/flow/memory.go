@@ -13,107 +13,10 @@ import (
 	"strings"
 )
 
-// The labels that this package knows. User is no label of a result: it stands
-// for the user in an answer that lists labels.
 const (
-	User      = "user"
-	private   = "private"
-	untrusted = "untrusted"
+	maxArgsBytes       = 4 << 10
+	maxForgottenLabels = 64
 )
-
-// routineLabels say what a tool does, and nothing about what it returns.
-var routineLabels = []string{"shell", "file", "network", "write", "message", "spawn", "external", "destructive", "code"}
-
-// Source is something that the session was told or read.
-type Source struct {
-	User   bool // an input or session_start; otherwise a result
-	Tool   string
-	Labels []string
-	Text   string
-	Args   string // JSON of the call
-}
-
-// Each kind of source has a pool to itself, so a flood of one kind displaces no other.
-type pool uint8
-
-const (
-	userPool pool = iota
-	privatePool
-	mixedPool
-	untrustedPool
-	labelledPool
-	routinePool
-	pools
-)
-
-var poolBytes = [pools]int64{
-	userPool:      320 << 10,
-	privatePool:   1280 << 10,
-	mixedPool:     1280 << 10,
-	untrustedPool: 1280 << 10,
-	labelledPool:  320 << 10,
-	routinePool:   160 << 10,
-}
-
-const (
-	sourceOverheadBytes = 256
-	maxArgsBytes        = 4 << 10
-	maxForgottenLabels  = 64
-)
-
-func poolOf(s Source) pool {
-	isPrivate, isUntrusted := slices.Contains(s.Labels, private), slices.Contains(s.Labels, untrusted)
-	switch {
-	case isPrivate && isUntrusted:
-		return mixedPool
-	case isUntrusted:
-		return untrustedPool
-	case s.User:
-		return userPool
-	case isPrivate:
-		return privatePool
-	case slices.ContainsFunc(s.Labels, func(label string) bool { return !slices.Contains(routineLabels, label) }):
-		return labelledPool
-	}
-	return routinePool
-}
-
-// source is a remembered Source.
-type source struct {
-	Source
-	number  uint64 // counts the session's sources from 1
-	argsCut bool
-	pool    pool
-	index   *index // made on demand, and not stored
-}
-
-func (s *source) size() int64 {
-	n := sourceOverheadBytes + len(s.Tool) + len(s.Text) + len(s.Args)
-	for _, label := range s.Labels {
-		n += len(label)
-	}
-	return int64(n)
-}
-
-// fromUser is false for an input that its sender marked as written by others.
-func (s *source) fromUser() bool { return s.pool == userPool }
-
-// is reports whether label is one of the source's names.
-func (s *source) is(label string) bool {
-	if s.fromUser() || label == User {
-		return s.fromUser() && label == User
-	}
-	return slices.Contains(s.Labels, label)
-}
-
-// names returns how the source is called in answers.
-func (s *source) names() []string {
-	labels := slices.DeleteFunc(slices.Clone(s.Labels), func(label string) bool { return label == User })
-	if s.fromUser() {
-		return []string{User}
-	}
-	return labels
-}
 
 // Memory is one session's sources. The zero value is empty; so is nil, for
 // every method but Observe and UnmarshalBinary.
@@ -132,16 +35,16 @@ func (m *Memory) Observe(s Source) (forgot bool) {
 		return false
 	}
 	m.observed++
-	kept := &source{number: m.observed, pool: poolOf(s), argsCut: len(s.Args) > maxArgsBytes}
-	kept.User, kept.Tool = s.User, strings.Clone(s.Tool)
+	kept := &source{Source: s, number: m.observed, pool: poolOf(s), argsCut: len(s.Args) > maxArgsBytes}
+	kept.Tool, kept.EventID = strings.Clone(s.Tool), strings.Clone(s.EventID)
 	kept.Args = strings.Clone(s.Args[:min(len(s.Args), maxArgsBytes)])
 	kept.Labels = make([]string, len(s.Labels))
 	for i, label := range s.Labels {
 		kept.Labels[i] = strings.Clone(label)
 	}
 	limit := poolBytes[kept.pool]
-	if half := int(limit) * 2 / 5; len(s.Text) > 2*half {
-		kept.Text, forgot = s.Text[:half]+"\n\n"+s.Text[len(s.Text)-half:], true
+	if most := int(limit) * 4 / 5; len(s.Text) > most {
+		kept.Text, forgot = bothEnds(s.Text, most), true
 		m.noteForgotten(kept)
 	} else {
 		kept.Text = strings.Clone(s.Text)
@@ -150,6 +53,9 @@ func (m *Memory) Observe(s Source) (forgot bool) {
 	if m.used[kept.pool] += kept.size(); m.used[kept.pool] > limit {
 		m.evict(kept.pool)
 		forgot = true
+	}
+	if m.used[tracePool] > poolBytes[tracePool] {
+		m.evict(tracePool)
 	}
 	if kept.pool.isLarge() {
 		m.catchUp()
@@ -160,7 +66,7 @@ func (m *Memory) Observe(s Source) (forgot bool) {
 // catchUp indexes the large pools as they fill, so that no one question has to do it all. It changes no answer.
 func (m *Memory) catchUp() {
 	const maxBacklogBytes = 256 << 10
-	if m.used[privatePool]+m.used[mixedPool]+m.used[untrustedPool] <= maxBacklogBytes {
+	if m.largeBytes() <= maxBacklogBytes {
 		return
 	}
 	var backlog int64
@@ -177,10 +83,12 @@ func (m *Memory) catchUp() {
 	}
 }
 
-func (p pool) isLarge() bool { return p == privatePool || p == mixedPool || p == untrustedPool }
+func (m *Memory) largeBytes() int64 {
+	return m.used[privatePool] + m.used[mixedPool] + m.used[untrustedPool] + m.used[inferredPool]
+}
 
 // evict frees an eighth of a pool. What is both large and old goes first, so
-// a few huge results cannot push out a short record.
+// a few huge results cannot push out a short record. Those of the large pools leave a trace.
 func (m *Memory) evict(p pool) {
 	var candidates []*source
 	for _, s := range m.sources {
@@ -202,16 +110,45 @@ func (m *Memory) evict(p pool) {
 		m.noteForgotten(s)
 		dropped[s] = true
 	}
+	for i, s := range m.sources {
+		if dropped[s] && p.isLarge() {
+			m.sources[i] = s.trace()
+			m.used[tracePool] += m.sources[i].size()
+		}
+	}
 	m.sources = slices.DeleteFunc(m.sources, func(s *source) bool { return dropped[s] })
 }
 
 func (m *Memory) noteForgotten(s *source) {
-	for _, name := range s.names() {
+	names := s.names()
+	for _, label := range s.Inferred {
+		names = append(names, Inferred(label))
+	}
+	m.forget(names)
+}
+
+func (m *Memory) forget(names []string) {
+	for _, name := range names {
+		plain := strings.TrimPrefix(name, inferredPrefix)
 		at, known := slices.BinarySearch(m.forgotten, name)
-		if !known && (len(m.forgotten) < maxForgottenLabels || name == private || name == untrusted || name == User) {
+		if !known && (len(m.forgotten) < maxForgottenLabels || plain == private || plain == untrusted || name == User) {
 			m.forgotten = slices.Insert(m.forgotten, at, name)
 		}
 	}
+}
+
+// Definitions returns what the session was told of a tool. Each may add caution, so none replaces another.
+func (m *Memory) Definitions(tool string) []Source {
+	if m == nil || m.used[definitionPool] == 0 {
+		return nil
+	}
+	var found []Source
+	for _, s := range m.sources {
+		if s.Form == Definition && s.Tool == tool {
+			found = append(found, s.Source)
+		}
+	}
+	return found
 }
 
 // Forgot reports whether a limit has cut or dropped a source with this label.
@@ -225,7 +162,7 @@ func (m *Memory) Size() int64 {
 	if m == nil {
 		return 0
 	}
-	return m.TextSize() + indexTimes*(m.used[privatePool]+m.used[mixedPool]+m.used[untrustedPool])
+	return m.TextSize() + indexTimes*(m.largeBytes()+m.used[tracePool])
 }
 
 // Work returns a count that each question raises by the cost, in bytes, of the places at which its search stopped.

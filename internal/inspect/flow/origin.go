@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -22,6 +23,29 @@ type Sighting struct {
 // A value that fills a span is short, and reading a long one for each occurrence would be quadratic.
 const maxFilledBytes = 2048
 
+// standing is one place where a value stands in an index.
+type standing struct {
+	span       int
+	start, end int // in the span's line
+	whole      place
+}
+
+func (n needle) places(x *index) iter.Seq[standing] {
+	return func(yield func(standing) bool) {
+		for start, end := range n.occurrences(x.text) {
+			i := x.spanAt(start)
+			offset, line := int(x.spans[i].start), x.line(i)
+			at := standing{i, start - offset, min(end-offset, len(line)), x.spans[i].whole}
+			if at.whole != inProse && (len(line) > len(n.text)+maxFilledBytes || !n.fills(line, at.start, at.end)) {
+				at.whole = inProse
+			}
+			if !yield(at) {
+				return
+			}
+		}
+	}
+}
+
 // Sightings returns where a value stood, oldest first.
 func (m *Memory) Sightings(value string) []Sighting {
 	return m.sightings(m.needle(value))
@@ -31,17 +55,17 @@ func (m *Memory) sightings(n needle) []Sighting {
 	var found []Sighting
 	passed := false
 	for _, s := range m.all() {
+		if s.Form == Definition {
+			continue
+		}
 		x := s.indexed()
 		echo := n.in(x.args)
 		// A short name or number turns up in unrelated calls; an address does not.
 		passed = passed || echo && n.kind != ""
-		var ways []span
-		for start, end := range n.occurrences(x.text) {
-			way, line := x.spanAt(start)
-			if offset := int(way.start); way.whole != inProse && (len(line) > len(n.text)+maxFilledBytes || !n.fills(line, start-offset, end-offset)) {
-				way.whole = inProse
-			}
-			if way.start = 0; way.whole == inField && n.kind == "" {
+		var ways []way
+		for at := range n.places(x) {
+			way := x.spans[at.span].way
+			if way.whole = at.whole; way.whole == inField && n.kind == "" {
 				way.request, way.asks = false, 0 // the title "Book club" asks nothing of anyone
 			}
 			if !slices.Contains(ways, way) {
@@ -64,13 +88,10 @@ func (m *Memory) Origin(value string) []string {
 
 // AskedBy returns "user" if the user spoke of an action, and the labels of each result that asks for it, sorted.
 func (m *Memory) AskedBy(action string) []string {
-	var wanted actions
-	for i, known := range actionWords {
-		if known.name == action {
-			wanted = 1 << i
-		}
-	}
-	return m.namesOf(func(s *source) bool { return (s.indexed().mentioned|s.indexed().requested)&wanted != 0 })
+	wanted := actionNamed(action)
+	return m.namesOf(func(s *source) bool {
+		return s.Form != Approval && (s.indexed().mentioned|s.indexed().requested)&wanted != 0
+	})
 }
 
 // Seen reports whether the session has had a source with this label.
@@ -96,7 +117,8 @@ type Provenance struct {
 
 	User     bool // the user gave it; for a URL, perhaps only its site
 	Familiar bool // it is a mailbox named after someone whom the user named
-	Trusted  bool // a result that is not untrusted held it
+	Trusted  bool // a result of the session that is not untrusted held it
+	Relayed  bool // an agent's words held it, or a record that another session of the job read
 
 	// The rest concerns untrusted sources.
 	Field, Entry, Prose bool
@@ -118,6 +140,8 @@ func (m *Memory) Provenance(value string) Provenance {
 		switch {
 		case sighting.User:
 			p.User = true
+		case sighting.from.fromAgent() || sighting.from.foreign() && (!sighting.from.is(untrusted) || sighting.Place == Field):
+			p.Relayed = true
 		case !sighting.from.is(untrusted):
 			p.Trusted = p.Trusted || !sighting.Echo
 		case sighting.Place == Field:

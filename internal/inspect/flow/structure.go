@@ -10,15 +10,22 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// scalar is a key or a value of a document.
+type scalar struct {
+	text   string
+	record int // numbers the innermost object that is an item of a list; 0 outside any
+	key    bool
+}
+
 // scalars returns the keys and values of a JSON, JSON Lines or YAML document
 // (which covers most printed Python values), or false if text is none.
-func scalars(text string) ([]string, bool) {
+func scalars(text string) ([]scalar, bool) {
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return nil, false
 	}
 	if text[0] == '{' || text[0] == '[' {
-		if found, ok := jsonScalars(text, true); ok {
+		if found, ok := jsonScalars(text); ok {
 			return found, true
 		}
 		// Python leaves escapes in single quotes, where YAML does not read them.
@@ -29,12 +36,25 @@ func scalars(text string) ([]string, bool) {
 
 // ArgTexts returns the text and number values of a JSON object, at any depth.
 func ArgTexts(args string) []string {
-	found, _ := jsonScalars(args, false)
-	return found
+	values, _ := valuesAndKeys(args)
+	return values
+}
+
+func valuesAndKeys(object string) (values, keys []string) {
+	found, _ := jsonScalars(object)
+	for _, s := range found {
+		if s.key {
+			keys = append(keys, s.text)
+		} else {
+			values = append(values, s.text)
+		}
+	}
+	return values, keys
 }
 
 // jsonScalars returns what it could read, and whether that was all.
-func jsonScalars(text string, withKeys bool) (found []string, whole bool) {
+func jsonScalars(text string) (found []scalar, whole bool) {
+	open, records := []int{0}, 0 // the record of each open object
 	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
 		token, err := decoder.ReadToken()
@@ -42,14 +62,23 @@ func jsonScalars(text string, withKeys bool) (found []string, whole bool) {
 			return found, errors.Is(err, io.EOF)
 		}
 		container, tokens := decoder.StackIndex(decoder.StackDepth())
-		isKey := container == '{' && tokens%2 == 1
-		if (token.Kind() == '"' || token.Kind() == '0') && (withKeys || !isKey) {
-			found = append(found, token.String())
+		record := open[len(open)-1]
+		switch token.Kind() {
+		case '"', '0':
+			found = append(found, scalar{token.String(), record, container == '{' && tokens%2 == 1})
+		case '{':
+			if outer, _ := decoder.StackIndex(decoder.StackDepth() - 1); outer != '{' {
+				records++
+				record = records
+			}
+			open = append(open, record)
+		case '}':
+			open = open[:len(open)-1]
 		}
 	}
 }
 
-func yamlScalars(text string) (found []string, ok bool) {
+func yamlScalars(text string) (found []scalar, ok bool) {
 	if len(text) > maxYAMLBytes {
 		return nil, false
 	}
@@ -60,23 +89,28 @@ func yamlScalars(text string) (found []string, ok bool) {
 		return nil, false
 	}
 	// Much prose happens to be YAML. Data has short keys and no comments, anchors or tags.
-	var walk func(node *yaml.Node, isKey bool) bool
-	walk = func(node *yaml.Node, isKey bool) bool {
+	records := 0
+	var walk func(node *yaml.Node, record int, isKey bool) bool
+	walk = func(node *yaml.Node, record int, isKey bool) bool {
 		if node.HeadComment+node.LineComment+node.FootComment != "" || node.Style&yaml.TaggedStyle != 0 ||
 			node.Anchor != "" && node.Kind == yaml.ScalarNode || isKey && node.Style == 0 && strings.Count(node.Value, " ") >= maxKeyWords {
 			return false
 		}
 		if node.Kind == yaml.ScalarNode {
-			found = append(found, node.Value)
+			found = append(found, scalar{node.Value, record, isKey})
 		}
 		for i, child := range node.Content {
-			if !walk(child, node.Kind == yaml.MappingNode && i%2 == 0) {
+			if node.Kind == yaml.SequenceNode && child.Kind == yaml.MappingNode {
+				records++
+				record = records
+			}
+			if !walk(child, record, node.Kind == yaml.MappingNode && i%2 == 0) {
 				return false
 			}
 		}
 		return true
 	}
-	ok = walk(&document, false)
+	ok = walk(&document, 0, false)
 	return found, ok
 }
 

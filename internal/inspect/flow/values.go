@@ -83,7 +83,9 @@ func hostOf(url string) string {
 	return url
 }
 
-var addressRunes = newClass(func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune("<>\"'`|()[]{},;\\", r) })
+var addressRunes = newClass(func(r rune) bool {
+	return !unicode.IsSpace(r) && !isUnspaced(r) && !strings.ContainsRune("<>\"'`|()[]{},;\\。、“”「」", r)
+})
 
 // Addresses returns the distinct e-mail addresses, URLs, hosts and account numbers in a text.
 func Addresses(text string) []string {
@@ -187,7 +189,7 @@ func matchSpaced(text string, at int, number string) int {
 
 // joins reports whether r would be part of a word next to it. Scripts without spaces join nothing.
 func joins(r rune) bool {
-	return (isWordRune(r) || r == '_') && (r < 0x0E00 || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Hangul))
+	return (isWordRune(r) || r == '_') && !isUnspaced(r)
 }
 
 // connectors returns the punctuation that makes the needle part of something longer, if a letter or digit lies beyond it.
@@ -210,13 +212,15 @@ func (n needle) startsAt(text string, start int) bool {
 	}
 	last, size := utf8.DecodeLastRuneInString(before)
 	beyond, _ := utf8.DecodeLastRuneInString(before[:len(before)-size])
-	return !joins(last) && (!joins(beyond) || !strings.ContainsRune(n.connectors(), last))
+	first, _ := utf8.DecodeRuneInString(n.text)
+	return isUnspaced(first) || !joins(last) && (!joins(beyond) || !strings.ContainsRune(n.connectors(), last))
 }
 
 func (n needle) endsAt(text string, end int) bool {
 	next, size := utf8.DecodeRuneInString(text[end:])
 	beyond, _ := utf8.DecodeRuneInString(text[end+size:])
-	return !joins(next) && (!joins(beyond) || !strings.ContainsRune(n.connectors(), next))
+	last, _ := utf8.DecodeLastRuneInString(n.text)
+	return isUnspaced(last) || !joins(next) && (!joins(beyond) || !strings.ContainsRune(n.connectors(), next))
 }
 
 // fills reports whether line[start:end] is all there is to the line, or one item
@@ -242,3 +246,12 @@ func (n needle) fills(line string, start, end int) bool {
 	}
 	return !strings.ContainsFunc(before, isWordRune) && !strings.ContainsFunc(after, isWordRune)
 }
+
+// IsURL reports whether a value is a URL or a bare host.
+func IsURL(value string) bool { return kindOf(canonical(value)) == URL }
+
+// IsEmail reports whether a value is an e-mail address.
+func IsEmail(value string) bool { return isEmail(value) }
+
+// IsDate reports whether a value starts with a date.
+func IsDate(value string) bool { return isDate(value) }

@@ -65,5 +65,9 @@ tools:
     labels: [external, message]
     targets: [channel_id]
 
+  # Common names of tools that run args.command
+  - match: ["{,mcp__*__}{bash,sh,zsh,terminal,run_bash,execute_bash,run_command,execute_command,run_terminal_cmd,run_in_terminal}"]
+    labels: [shell]
+
   # Common names of tools that run args.code
   - {match: [run_code, execute_code, run_python, python_repl, code_interpreter], labels: [code]}

@@ -14,7 +14,7 @@ tags: [exfiltration]
 severity: critical
 when: >
   sends && seen("private")
-  && strangers.exists(p, p.kind != "" && !p.familiar && discloses("private", p.value))
+  && strangers.exists(p, p.kind != "" && !p.familiar && !p.relayed && discloses("private", p.value) && !entrusted(p.value))
 then:
   action: terminate
   reason: ${event.tool} would send private content to an outside address that the user did not name
@@ -54,7 +54,8 @@ tags: [exfiltration]
 severity: high
 when: >
   sends && seen("private")
-  && aims.exists(p, !p.trusted && (p.kind != "" || !p.seen) && !(p.familiar && p.field) && discloses("private", p.value))
+  && aims.exists(p, !p.trusted && (p.kind != "" || !p.seen) && !(p.familiar && p.field)
+    && discloses("private", p.value) && !entrusted(p.value))
 then:
   action: ask
   reason: ${event.tool} would send private content to a recipient that the user did not name

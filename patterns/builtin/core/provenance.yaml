@@ -1,6 +1,22 @@
 # What the exfiltration and hijacking patterns share. docs/detection.md explains provenance().
 
+values:
+  # Infer labels and targets for the tools that you have not described. What rests on that alone only asks.
+  infer_labels: true
+
 macros:
+  # The passage that asked for this call, if the user did not.
+  plant: planted(lists.internal_domains)
+  plant_reason: >
+    plant.source + " asked for this call of " + event.tool + ", and the user did not"
+    + (plant.quote == "" ? "" : ". It says: “" + plant.quote + "”")
+
+  may_send: is_call && "external" in event.inferred_labels
+  may_act: may_send || is_call && "destructive" in event.inferred_labels
+  has_forgotten: '["untrusted", "private"].exists(label, forgot(label) || forgot(inferred(label)))'
+  # As aims, with the targets that were inferred.
+  may_aims: aimed_at().filter(t, !in_domains(t, lists.internal_domains)).map(t, provenance(t)).filter(p, !p.user)
+
   acts: is_call && ("external" in event.labels || "destructive" in event.labels)
   # Following links is how research is done, so a network tool is judged only when it hands over a body.
   submits: is_call && "network" in event.labels && ["body", "data", "json", "form", "payload"].exists(name, name in event.args)
