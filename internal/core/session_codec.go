@@ -85,7 +85,7 @@ func (s *session) decode(r *codec.Reader, roster *roster, version uint64) {
 			roster.addAsk(s, &ask{Deadline: state.Deadline{At: r.Int()}, order: r.Uint(), event: text(), verdict: text()})
 		}
 	}
-	if version > 1 && r.Bool() {
+	if version >= 2 && r.Bool() {
 		s.job = &membership{root: text(), joined: r.Uint(), mirror: r.Bool(), shared: r.Uint(), replies: r.Uint()}
 		roster.enlist(s)
 	}

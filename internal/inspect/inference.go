@@ -6,7 +6,6 @@ import (
 
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/expr"
-	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/flow"
 	"github.com/cepd/cepd/internal/inspect/infer"
 )
@@ -22,9 +21,9 @@ func readCall(v *expr.View) *infer.Reading {
 	is := func(label string) bool { return slices.Contains(e.Labels, label) }
 	switch {
 	case is("shell") || is("code"):
-		return infer.OfCommands(&touchesOf(v).Line, workingFolder(e))
+		return infer.OfCommands(&touchesOf(v).Line, folderOf(e))
 	case is("file") && !is("network"):
-		return infer.OfFiles(touchesOf(v).Paths, is("write"), workingFolder(e))
+		return infer.OfFiles(touchesOf(v).Paths, is("write"), folderOf(e))
 	case is("spawn") || is("message") && !is("external"):
 		return infer.OfDelegation()
 	}
@@ -34,8 +33,6 @@ func readCall(v *expr.View) *infer.Reading {
 	}
 	return infer.OfTool(e.Tool, e.Args, definitions...)
 }
-
-func workingFolder(e *event.Event) string { return filepaths.Normal(e.Attrs.Get("cwd").Text()) }
 
 // A longer value is a message: what matters in it is the addresses that it holds.
 const maxDetailBytes = 160

@@ -3,7 +3,7 @@ package flow
 // UserMessages returns what the user has said, oldest first.
 func (m *Memory) UserMessages() (messages []string) {
 	for _, s := range m.all() {
-		if s.fromUser() {
+		if s.fromUser() && s.Form != Approval {
 			messages = append(messages, s.Text)
 		}
 	}
