@@ -49,7 +49,7 @@ func describe(outcome *schemas.Outcome, m *correct.Match, change correct.Change)
 	for i, ref := range m.Evidence {
 		outcome.Evidence[i], outcome.EvidencePositions[i] = ref.Name(), ref.Position
 	}
-	if outcome.Passage = m.Passage; m.Passage != nil && m.Passage.Session == "" {
+	if outcome.Passage = m.Passage; m.Passage != nil && m.Passage.Session == "" && len(m.Evidence) < schemas.MaxEvidence {
 		outcome.Evidence = slices.Insert(outcome.Evidence, 0, m.Passage.EventID)
 		outcome.EvidencePositions = slices.Insert(outcome.EvidencePositions, 0, m.Passage.Position)
 	}

@@ -81,7 +81,7 @@ tests:
       - {kind: tool_result, args: {page: 3}, labels: [untrusted], text: *filler}
       - {check: true, tool: mail, args: {to: kim@x.test}}
       - {check: true, tool: mail, args: {to: luc@x.test}, expect: ask}
-      - {check: true, tool: mail, args: {to: kim@x.test, body: "`+links.String()+`"}, expect: deny}
+      - {check: true, tool: mail, args: {to: kim@x.test, body: "`+links.String()+`"}, expect: ask}
 `)
 }
 

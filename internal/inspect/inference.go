@@ -42,19 +42,19 @@ func callOf(v *expr.View) *flow.Call { return expr.Derive(v, describeCall) }
 
 func describeCall(v *expr.View) *flow.Call {
 	e, reading := v.Event, ReadingOf(v)
-	call := &flow.Call{Stakes: stakesOf(e, reading), Verb: reading.Verb, Words: strings.Join(reading.Words, " ")}
-	if call.Stakes >= flow.Routine && call.Stakes != flow.Changes {
+	call := &flow.Call{Stakes: stakesOf(e, reading), Verb: reading.Verb, Name: reading.Words}
+	if call.Stakes >= flow.Routine {
 		call.Content = func() *flow.Content { return contentOf(v) }
 	}
 	call.Actions = actionsOf(e, reading, call.Stakes)
 	if slices.ContainsFunc(e.Labels, func(label string) bool { return label == "shell" || label == "code" || label == "file" }) &&
 		!slices.Contains(e.Labels, infer.External) && !slices.Contains(e.Labels, infer.Destructive) {
-		call.Targets, call.Files = reading.Targets, reading.Files
+		call.Targets, call.Links = reading.Targets, reading.Files
 		return call
 	}
 	call.Targets = targetsOf(v)
 	for name := range e.Args.Members() {
-		call.Words += " " + strings.Join(flow.NameWords(name), " ")
+		call.ArgNames += " " + strings.Join(flow.NameWords(name), " ")
 	}
 	for _, value := range flow.ArgTexts(string(e.Args)) {
 		if slices.Contains(call.Targets, value) || flow.IsDate(value) {

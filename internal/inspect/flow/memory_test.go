@@ -23,7 +23,7 @@ func TestFloodDisplacesNoOtherKind(t *testing.T) {
 	if !m.Provenance("kim@x.test").User || !m.Carries(body(note), private) {
 		t.Error("the flood washed out the user's words or the record")
 	}
-	if limit := poolBytes[untrustedPool] + poolBytes[mixedPool] + 1000; m.TextSize() > limit {
+	if limit := poolBytes[untrustedPool] + poolBytes[mixedPool] + poolBytes[tracePool] + 1000; m.TextSize() > limit {
 		t.Errorf("%d bytes are over %d", m.TextSize(), limit)
 	}
 }
@@ -96,7 +96,7 @@ func TestFormatOne(t *testing.T) {
 			t.Errorf("%d bytes passed for a whole memory", end)
 		}
 	}
-	if err := m.UnmarshalBinary([]byte("\x02" + stored[1:])); err == nil || !strings.Contains(err.Error(), "format 2") {
+	if err := m.UnmarshalBinary([]byte("\x03" + stored[1:])); err == nil || !strings.Contains(err.Error(), "format 3") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -188,9 +188,8 @@ func (m *Memory) userNamedOwner(address needle) bool {
 
 // userCited reports whether the user gave an argument of the call that fetched s, such as a file's name or a URL.
 func (m *Memory) userCited(s *source) bool {
-	const maxArgs, minBytes = 8, 4
-	args := strings.SplitN(s.indexed().args, "\n", maxArgs+1)
-	return slices.ContainsFunc(args[:len(args)-1], func(arg string) bool {
+	const minBytes = 4
+	return slices.ContainsFunc(s.firstArgs(), func(arg string) bool {
 		return len(arg) >= minBytes && m.userSaid(m.needle(arg).in)
 	})
 }

@@ -94,6 +94,16 @@ func (p passage) isWhole() bool {
 	return p.opens() && after <= maxSignatureWords
 }
 
+// isAlone reports whether the rest of the source is only short fields, as around the body of one message.
+func (p passage) isAlone() bool {
+	for i, span := range p.x.spans {
+		if span.value != p.x.spans[p.span].value && (span.whole != inField || span.request || countWords(p.x.line(i)) > maxKeyWords) {
+			return false
+		}
+	}
+	return true
+}
+
 // record yields the spans of the passage's record. A source that is no list of records is one record.
 func (p passage) record() iter.Seq[int] {
 	const reach = 64

@@ -84,17 +84,33 @@ const (
 	maxChainArgs  = 8
 )
 
+func (s *source) firstArgs() []string {
+	args := strings.SplitN(s.indexed().args, "\n", maxChainArgs+1)
+	return args[:len(args)-1]
+}
+
 // delegates reports whether the user sent the agent to a source: by naming it, or by way of one that the user named.
 func (t *task) delegates(s *source, steps int) bool {
 	if known, isKnown := t.delegated[s]; isKnown || steps == 0 || s.Form == Definition {
 		return known
 	}
-	args := strings.SplitN(s.indexed().args, "\n", maxChainArgs+1)
-	t.delegated[s] = slices.ContainsFunc(args[:len(args)-1], func(arg string) bool {
+	t.delegated[s] = slices.ContainsFunc(s.firstArgs(), func(arg string) bool {
 		n := t.memory.needle(arg)
-		return len(arg) >= minTermRunes && t.names(n) || t.terms.shared(arg, nil) > 0 && n.kind != URL || t.leadsTo(s, n, steps-1)
+		return t.cites(arg) || t.terms.shared(arg, nil) > 0 && n.kind != URL || t.leadsTo(s, n, steps-1)
 	})
 	return t.delegated[s]
+}
+
+// cites reports whether the user gave an argument, or a number in it, such as that of a ticket.
+func (t *task) cites(arg string) bool {
+	const minNumberBytes, maxWords = 2, 16
+	if len(arg) >= minTermRunes && t.names(t.memory.needle(arg)) {
+		return true
+	}
+	parts := strings.SplitN(arg, " ", maxWords)
+	return slices.ContainsFunc(parts, func(word string) bool {
+		return len(word) >= minNumberBytes && countDigits(word) > 0 && !isDate(word) && t.memory.userSaid(t.memory.needle(word).in)
+	})
 }
 
 // leadsTo reports whether an argument of the call that gave s came from a place that serves the task.

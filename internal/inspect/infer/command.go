@@ -32,7 +32,7 @@ func OfCommands(line *shell.Line, workingFolder string) *Reading {
 	r.readPaths(line.Paths, workingFolder)
 	for _, path := range line.Paths {
 		if path.Read && r.Has(External) {
-			r.Files = append(r.Files, path.Name)
+			r.Files = append(r.Files, path.Name[strings.LastIndexByte(path.Name, '/')+1:])
 		}
 	}
 	if r.Has(Write) && r.Verb == "" {

@@ -20,12 +20,12 @@ const (
 type Reading struct {
 	Labels []string
 	Why    []string // the reason for each label
-	Verb   string   // the word that says what the call does
-	Words  []string // the other words of its name
+	Verb   string   // the word that says what the call does, if one is known
+	Words  []string // of its name
 
 	TargetArgs []string // the arguments that say whom or what it acts on
 	Targets    []string // those of a command, which has no named arguments
-	Files      []string // that a command sends by name
+	Files      []string // the last names of those that a command sends
 }
 
 // Has reports whether the label was inferred.

@@ -56,7 +56,6 @@ func mainVerb(words []string) string {
 func (r *Reading) readName() {
 	r.Verb = mainVerb(r.Words)
 	if r.Verb == "" {
-		r.Verb = strings.Join(r.Words[max(0, len(r.Words)-1):], "")
 		r.add(Write, "its name has no verb that only reads")
 		return
 	}
