@@ -31,12 +31,18 @@ type Corrector struct {
 	Frame    *expr.Frame
 	Labeller *rule.Labeller
 	Observe  bool // nothing is enforced
+	// ReviewsReports says that the reviewer sees calls that are no checks too.
+	ReviewsReports bool
 }
 
 // Resolve appends the matches for an event's hits, in the same order. If the event
 // is answerable its modifications are left to Modify, since they build on each other.
 func (c *Corrector) Resolve(matches []Match, hits []rule.Hit, view *expr.View, answerable bool) []Match {
+	reviewable := view.Event.Kind == event.ToolCall && (answerable || c.ReviewsReports)
 	for _, hit := range hits {
+		if hit.Pattern.Review == rule.ReviewRequired && !reviewable {
+			continue
+		}
 		m := Match{Hit: hit, Action: hit.Pattern.Then.Action, Enforced: c.enforces(hit.Pattern, view.Event)}
 		c.enter(&m, view)
 		if c.exempt(&m) {

@@ -16,7 +16,7 @@ import (
 
 var (
 	shapes      = []string{"when", "sequence", "all", "window", "repeat"}
-	tunableKeys = []string{"mode", "canary", "severity", "priority", "within", "cooldown", "then", "unless"}
+	tunableKeys = []string{"mode", "canary", "severity", "priority", "within", "cooldown", "review", "then", "unless"}
 	patternKeys = slices.Concat([]string{"id", "title", "description", "guidance", "tags", "on_error", "scope", "by", "tests"},
 		tunableKeys, shapes)
 	overrideKeys = slices.Concat([]string{"override", "description"}, tunableKeys)

@@ -132,6 +132,7 @@ func (b *builder) build(bySeverity map[schemas.Severity]schemas.Action) {
 	b.Canary = b.whole(f.get("canary"), 100, 0, 100)
 	b.Priority = b.whole(f.get("priority"), 0, -100_000, 100_000)
 	b.SkipErrors = choice(b.report, f.get("on_error"), "on_error", "report", "report", "skip") == "skip"
+	b.Review = choice(b.report, f.get("review"), "review", rule.ReviewNever, rule.ReviewNever, rule.ReviewOptional, rule.ReviewRequired)
 	b.Within, b.Cooldown = b.duration(f.get("within")), b.duration(f.get("cooldown"))
 	b.Scope = b.condition(f.get("scope"), nil)
 	b.readKey(f.get("by"))
@@ -145,6 +146,9 @@ func (b *builder) build(bySeverity map[schemas.Severity]schemas.Action) {
 	}
 	b.readThen(f.get("then"), bySeverity[b.Severity])
 	note(&b.decided, b.Severity, b.Priority, int64(b.Cooldown), b.SkipErrors)
+	if b.Review != rule.ReviewNever {
+		note(&b.decided, b.Review)
+	}
 	if b.faulty || len(b.errors) > before || f.unknown {
 		return
 	}

@@ -99,6 +99,7 @@ type Outcome struct {
 	Evidence          []string `json:"evidence,omitempty"` // event ids, oldest first
 	EvidencePositions []uint64 `json:"evidence_positions,omitempty"`
 	Passage           *Passage `json:"passage,omitempty"` // on a match, and on an ask as operators see it
+	Review            *Review  `json:"review,omitempty"`
 	CallID            string   `json:"call_id,omitempty"`
 
 	// The replacements, each set only if it was modified. Args is the whole new object.

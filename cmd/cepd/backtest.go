@@ -31,6 +31,7 @@ type backtestCommand struct {
 	Baseline []string      `group:"Without a daemon" placeholder:"SRC" help:"Compare --patterns with this set, reading the archive directly. It repeats."`
 	Archive  archiveFlags  `group:"Without a daemon" embed:""`
 	Limits   daemon.Limits `group:"Without a daemon" embed:""`
+	Reviewer reviewerFlags `group:"Without a daemon" embed:""`
 }
 
 func (c *backtestCommand) Run(ctx context.Context) error {
@@ -52,6 +53,9 @@ func (c *backtestCommand) askDaemon(ctx context.Context) (report backtest.Report
 	request := operator.Backtest{Since: c.Since, Until: c.Until, Agent: c.Agent, Examples: c.Examples, Proposal: c.Proposal}
 	if c.File == "" && c.Proposal == 0 && len(c.Patterns) == 0 {
 		return report, errors.New("name a candidate: a file, --proposal N, or --patterns SRC")
+	}
+	if c.Reviewer.Reviewer != "" {
+		return report, errors.New("--reviewer needs --baseline: a daemon's backtest uses the reviews in its archive, and asks for none")
 	}
 	if c.Daemon.Token == "" {
 		return report, errors.New("give an operator's token (cepd creds operator NAME) to compare with the set in force, or name a set with --baseline")
@@ -80,7 +84,8 @@ func (c *backtestCommand) readArchive(ctx context.Context) (report backtest.Repo
 	until, badUntil := audit.ParseSince(c.Until, time.Now())
 	baseline, badBaseline := patterns.Load(c.Baseline...)
 	candidate, badCandidate := patterns.Load(c.Patterns...)
-	if err := cmp.Or(badSince, badUntil, badBaseline, badCandidate, c.Limits.Check()); err != nil {
+	reviewer, badReviewer := c.Reviewer.open(ctx)
+	if err := cmp.Or(badSince, badUntil, badBaseline, badCandidate, badReviewer, c.Limits.Check()); err != nil {
 		return report, err
 	}
 	archive, closeArchive, err := c.Archive.open(ctx)
@@ -89,6 +94,6 @@ func (c *backtestCommand) readArchive(ctx context.Context) (report backtest.Repo
 	}
 	defer closeArchive()
 	options := backtest.Options{Settings: core.DefaultConfig(), Since: since, Until: until, Agent: c.Agent, Examples: c.Examples}
-	options.Settings.Limits = c.Limits.OrDefault()
+	options.Settings.Limits, options.Reviewer = c.Limits.OrDefault(), reviewer
 	return backtest.Run(ctx, archive, baseline.Rules(), candidate.Rules(), options)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cepd/cepd/internal/access/chat"
 	"github.com/cepd/cepd/internal/operator/draft"
 	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/internal/operator/refusal"
@@ -44,7 +45,7 @@ func (c *draftCommand) Run(ctx context.Context) error {
 	request.Failed = func(try int, faults []string) {
 		fmt.Fprintf(os.Stderr, "Try %d of %d was refused:\n%s\n", try, c.Tries, safeLines(strings.Join(faults, "\n")))
 	}
-	text, err := draft.Model{URL: c.Endpoint, Name: c.Model, Key: c.APIKey, Timeout: c.Timeout}.Write(ctx, request)
+	text, err := draft.Write(ctx, chat.Model{URL: c.Endpoint, Name: c.Model, Key: c.APIKey, Timeout: c.Timeout}, request)
 	if text != "" {
 		fmt.Println(safeLines(text))
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,13 +80,19 @@ type replayCommand struct {
 	recordingFlags
 	Files  []string `arg:"" name:"file" help:"JSON Lines or a JSON array, perhaps gzipped; - for standard input."`
 	Format string   `enum:"summary,json" default:"summary" help:"summary, or json for a match or verdict a line."`
+
+	Reviewer reviewerFlags `embed:"" group:"Reviewer"`
 }
 
 func (c *replayCommand) Run() error {
+	reviewer, err := c.Reviewer.open(context.Background())
+	if err != nil {
+		return err
+	}
 	out := bufio.NewWriter(os.Stdout)
 	var summary replay.Summary
 	read := false
-	err := c.run(&replay.Replay{Each: func(entry replay.Entry, effects *core.Effects) error {
+	err = c.run(&replay.Replay{Reviewer: reviewer, Each: func(entry replay.Entry, effects *core.Effects) error {
 		if read = true; c.Format == "summary" {
 			summary.Add(entry, effects)
 			return nil

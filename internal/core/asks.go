@@ -88,6 +88,7 @@ func (d *askDesk) answer(waiting *ask, amend func(*schemas.Outcome)) schemas.Act
 	id := hashID(0, verdict.ID, secondVerdict)
 	amend(&verdict)
 	verdict.ID, verdict.Time, verdict.Expires, verdict.Passage = id, time.Unix(0, d.clock.now).UTC(), time.Time{}, nil
+	verdict.Review = endedReview(verdict.Review)
 	if verdict.Action != schemas.Modify {
 		verdict.Tool, verdict.Args, verdict.Text = "", nil, nil
 	}

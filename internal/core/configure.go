@@ -95,7 +95,7 @@ func (c Config) check(rules *rule.Set) error {
 func (c Config) isWide(p *rule.Pattern) bool {
 	hasState := p.Shape.Remembers() || p.Cooldown > 0
 	local := p.By == rule.BySession || p.By == rule.ByAgent && c.PartitionKey == ByAgent
-	return c.Partitions > 1 && hasState && !local && p.By != rule.ByPartOfSession && p.Mode != schemas.Disabled
+	return c.Partitions > 1 && hasState && !local && p.By != rule.ByPartOfSession && c.runs(p)
 }
 
 // policy is the configuration in force, compiled for one lane.
@@ -153,16 +153,17 @@ func (l *loader) configure(config Config, at turn) error {
 func (l *loader) use(config Config, rules *rule.Set) {
 	next := policy{config: config, set: l.policy.set, rules: rules, frame: rules.Compiler.NewFrame(), partIDs: map[uint64]bool{}}
 	next.corrector = correct.Corrector{Frame: next.frame, Labeller: rule.NewLabeller(rules.Catalogue), Observe: config.Observe}
+	next.corrector.ReviewsReports = config.ReviewReports
 	var own, others []*rule.Pattern
 	for _, p := range rules.Patterns {
 		next.seesMatches = next.seesMatches || expr.KindsOf(p.Triggers)&event.Match != 0
 		switch {
-		case p.Mode == schemas.Disabled:
+		case !config.runs(p):
 		case config.isWide(p) != l.wide:
 			others = append(others, p)
 		default:
 			own = append(own, p)
-			next.readsFlow = next.readsFlow || p.ReadsFlow
+			next.readsFlow = next.readsFlow || p.ReadsFlow || config.hasReviewer() && p.Review != rule.ReviewNever
 			next.partIDs[p.StateID], next.partIDs[p.CooldownID()] = true, true
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"time"
+
+	"github.com/cepd/cepd/schemas"
 )
 
 // ControlVersion is the version of the control records' format.
@@ -22,6 +24,7 @@ const (
 	Release   ControlType = "release"   // undo a quarantine, and clear the windows
 	Approve   ControlType = "approve"   // answer the ask for EventID
 	Refuse    ControlType = "refuse"
+	Reviewed  ControlType = "review"  // end the review of the ask for EventID
 	forward   ControlType = "forward" // a judged event, for the wide lane
 	act       ControlType = "act"     // a match of the wide lane, for its session's lane
 	share     ControlType = "share"   // what a session of a job has had, for the other partitions
@@ -29,16 +32,17 @@ const (
 
 // Control is a record that the daemon writes into the log.
 type Control struct {
-	Version  int         `json:"v"`
-	Type     ControlType `json:"type"`
-	Config   *Config     `json:"config,omitempty"`
-	Agent    string      `json:"agent,omitempty"`
-	Session  string      `json:"session,omitempty"`
-	EventID  string      `json:"event_id,omitempty"`
-	Position uint64      `json:"position,omitempty"` // if given, binds an answer to the event at that position
-	Operator string      `json:"operator,omitempty"`
-	Reason   string      `json:"reason,omitempty"`
-	Lane     []byte      `json:"lane,omitempty"` // what one lane passes to another
+	Version  int             `json:"v"`
+	Type     ControlType     `json:"type"`
+	Config   *Config         `json:"config,omitempty"`
+	Agent    string          `json:"agent,omitempty"`
+	Session  string          `json:"session,omitempty"`
+	EventID  string          `json:"event_id,omitempty"`
+	Position uint64          `json:"position,omitempty"` // if given, binds an answer to the event at that position
+	Operator string          `json:"operator,omitempty"`
+	Reason   string          `json:"reason,omitempty"`
+	Review   *schemas.Review `json:"review,omitempty"`
+	Lane     []byte          `json:"lane,omitempty"` // what one lane passes to another
 }
 
 func (c Control) configures() bool { return c.Type == Configure && c.Config != nil }
@@ -71,6 +75,10 @@ type Config struct {
 
 	CommandTTL      time.Duration `json:"command_ttl_ns"`
 	ApprovalTimeout time.Duration `json:"approval_timeout_ns,omitempty"` // 0: an ask waits as long as its session lives
+	// ReviewTimeout is how long the reviewer has for a call. 0 says that there is no reviewer.
+	ReviewTimeout time.Duration `json:"review_timeout_ns,omitempty"`
+	// ReviewReports has calls reviewed that were only reported, so that a replay shows what a check would get.
+	ReviewReports bool `json:"review_reports,omitempty"`
 	// VerdictBytes is the most that can be sent to an agent. A larger verdict becomes a denial. 0 is no limit.
 	VerdictBytes int `json:"verdict_bytes,omitempty"`
 

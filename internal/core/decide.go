@@ -52,11 +52,14 @@ func (d *decider) decide(s *session, incoming *event.Event, id uint64, hasRoom b
 	d.out.effects.Status = Accepted
 	j := d.judge.match(firstJudgement, s, d.infer(d.open(&d.view, s, incoming)), "")
 	matches := d.judge.resolve(j, false)
+	pending := d.reviewReport(j.View, matches)
 	if hasRoom {
 		d.accept(s, j)
 	}
 	if len(matches) > 0 || d.precedent != nil {
-		d.followUp(s, incoming, d.judge.announce(j, matches, false), false)
+		announced := d.judge.announce(j, matches, false)
+		markPending(announced, pending)
+		d.followUp(s, incoming, announced, false)
 	}
 }
 
@@ -90,6 +93,8 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 	verdict := verdictOn(j.View.Event, correct.Strongest(matches), change, "")
 	if d.precedent != nil {
 		uphold(&verdict, announced)
+	} else {
+		verdict.Review = d.pendingReview(j.View.Event, matches)
 	}
 	d.conclude(s, id, j, announced, verdict)
 }
@@ -102,6 +107,10 @@ func (d *decider) conclude(s *session, id uint64, j *window.Judgement, announced
 	verdict = d.sendable(verdict)
 	if verdict.Action == schemas.Ask {
 		d.desk.open(s, final, &verdict)
+	}
+	if verdict.UnderReview() {
+		markPending(announced, verdict.Review)
+		d.out.effects.Review = d.caseOf(j.View, verdict.Pattern, verdict.Review)
 	}
 	verdict.Passage = nil
 	s.noteVerdict(id, d.out.answer(verdict))
@@ -206,7 +215,8 @@ func (d *decider) feedBack(s *session, subject *event.Event, match *schemas.Outc
 }
 
 // approve judges the event again, since the session and the patterns may have moved on.
-func (d *decider) approve(waiting *ask, control Control) {
+// It leaves the ask open only if the reviewer cleared a call that now needs a person.
+func (d *decider) approve(waiting *ask, control Control) (answered bool) {
 	s := waiting.session
 	j := d.judge.match(firstJudgement, s, d.revive(s, waiting.event), "")
 	matches := d.policy.corrector.Settle(d.judge.resolve(j, true), j.View)
@@ -221,7 +231,10 @@ func (d *decider) approve(waiting *ask, control Control) {
 		announced := d.judge.announce(j, slices.DeleteFunc(matches, func(m correct.Match) bool { return !m.Action.AtLeast(schemas.Deny) }), true)
 		d.desk.answer(waiting, func(verdict *schemas.Outcome) { *verdict = outcome })
 		d.followUp(s, approved, announced, true)
-		return
+		return true
+	}
+	if control.Type == Reviewed && !onlyReviewable(matches) {
+		return false
 	}
 	action := d.desk.answer(waiting, func(verdict *schemas.Outcome) {
 		verdict.Action = schemas.Allow
@@ -231,7 +244,7 @@ func (d *decider) approve(waiting *ask, control Control) {
 		verdict.Operator, verdict.Reason = control.Operator, cmp.Or(control.Reason, "A person approved this.")
 	})
 	if action == schemas.Deny { // it was too large to send
-		return
+		return true
 	}
 	d.out.effects.Verdict = action
 	d.out.effects.Status, d.out.effects.Event = Approved, approved
@@ -239,7 +252,10 @@ func (d *decider) approve(waiting *ask, control Control) {
 		s.extra.calls[i].setState(callOpen)
 	}
 	d.remember(s, j)
-	d.noteApproval(s, j.View)
+	if control.Type == Approve { // a model's word vouches for no later call
+		d.noteApproval(s, j.View)
+	}
+	return true
 }
 
 func (d *decider) fireTimer() {

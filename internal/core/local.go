@@ -80,13 +80,15 @@ func (l *localLane) obey(control Control) error {
 		l.enforcer.terminate(control)
 	case Release:
 		return l.enforcer.release(control.Agent, control.Session)
-	case Approve, Refuse:
+	case Approve, Refuse, Reviewed:
 		waiting := l.roster.find(control.Agent, control.Session).findAsk(func(ref event.Ref) bool {
 			return ref.Name() == control.EventID && (control.Position == 0 || ref.Position == control.Position)
 		})
 		switch {
 		case waiting == nil:
 			return errNoSuchAsk
+		case control.Type == Reviewed:
+			return l.decider.takeReview(waiting, control)
 		case control.Type == Approve:
 			l.decider.approve(waiting, control)
 		default:

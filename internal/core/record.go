@@ -45,6 +45,8 @@ type Effects struct {
 	Cause   string         // why the event or control record is invalid
 	Verdict schemas.Action // of a check
 
+	// Review, if set, is a call for the reviewer. It outlasts the next Step.
+	Review *Case
 	// Appends must be written to the log as control records, in order, at least once.
 	Appends []Append
 	// Limits names each limit that was reached, for a metric.
@@ -55,7 +57,7 @@ type Effects struct {
 
 func (f *Effects) reset() {
 	f.Outcomes, f.Appends, f.Limits, f.Quarantines = f.Outcomes[:0], f.Appends[:0], f.Limits[:0], f.Quarantines[:0]
-	f.Status, f.Event, f.Cause, f.Verdict = "", nil, "", ""
+	f.Status, f.Event, f.Cause, f.Verdict, f.Review = "", nil, "", "", nil
 }
 
 // Append is a control record that one lane passes to another.

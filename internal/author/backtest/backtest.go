@@ -24,6 +24,8 @@ const maskMark = "[REDACTED:"
 type Options struct {
 	// Settings give both sets their limits. The patterns in it are not used.
 	Settings core.Config
+	// Reviewer, if set, answers for both sets. Otherwise a call that was cleared counts as approved.
+	Reviewer offline.Reviewer
 
 	Since, Until time.Time
 	Agent        string
@@ -58,6 +60,9 @@ type run struct {
 // Run compares a candidate with a baseline. Both start with nothing remembered.
 func Run(ctx context.Context, archive *sink.Archive, baseline, candidate *rule.Set, o Options) (Report, error) {
 	settings := enforcing(o.Settings)
+	if o.Reviewer != nil {
+		settings = offline.WithReviewer(settings)
+	}
 	r := &run{
 		Options: o, before: newSide(baseline, settings), after: newSide(candidate, settings), approved: map[eventKey]string{},
 		masked: map[sessionKey]bool{}, affected: map[sessionKey]bool{}, differences: map[Change]*Difference{},
@@ -124,7 +129,7 @@ func (r *run) count(record sink.Record, isCheck bool) {
 }
 
 func (r *run) step(in offline.Input) {
-	was, is := r.before.driver.Feed(in), r.after.driver.Feed(in)
+	was, is := r.before.driver.FeedReviewed(in, r.Reviewer), r.after.driver.FeedReviewed(in, r.Reviewer)
 	before, after := r.before.answers(was), r.after.answers(is)
 	for _, answer := range after {
 		r.compare(answerTo(before, answer), answer, was.Event)

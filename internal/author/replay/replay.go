@@ -19,6 +19,8 @@ type Replay struct {
 	Recorded bool
 	Sort     bool
 	Engine   core.Options
+	// Reviewer, if set, answers the asks that are left to it. An exported log has its own answers.
+	Reviewer offline.Reviewer
 	// Warn is told of input that is set aside or suspect.
 	Warn func(message string)
 	// Each is shown every record's effects, and may end the run with an error.
@@ -40,7 +42,11 @@ const maxHistory = 1 << 20
 // input that cannot be read, or a file of something else, is an error, after the rest has been replayed.
 func (r *Replay) Run(files []File) (err error) {
 	r.Engine.History = r.past
-	r.driver, err = offline.New(r.Patterns, core.DefaultConfig(), r.Engine)
+	settings := core.DefaultConfig()
+	if r.Reviewer != nil {
+		settings = offline.WithReviewer(settings)
+	}
+	r.driver, err = offline.New(r.Patterns, settings, r.Engine)
 	if err != nil {
 		return err
 	}
@@ -79,7 +85,11 @@ func (r *Replay) step(entry Entry) error {
 	if entry.Exported() && entry.Control && !r.Recorded {
 		entry.Data = r.underOwnPatterns(entry.Data)
 	}
-	effects := r.driver.Feed(entry.Input)
+	reviewer := r.Reviewer
+	if entry.Exported() {
+		reviewer = nil
+	}
+	effects := r.driver.FeedReviewed(entry.Input, reviewer)
 	switch {
 	case entry.Exported():
 		if r.Recorded {

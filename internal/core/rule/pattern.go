@@ -38,6 +38,7 @@ type Pattern struct {
 	Mode     schemas.Mode
 	Canary   int // the percentage of sessions in which it is enforced
 	Priority int
+	Review   Review
 
 	Unless []*expr.Condition
 	Then   Then
@@ -46,6 +47,16 @@ type Pattern struct {
 	Reads     event.Use      // all that it reads of any event
 	ReadsFlow bool
 }
+
+// Review says what the reviewer has to do with a pattern's asks.
+type Review string
+
+// The choices, as files name them.
+const (
+	ReviewNever    Review = "never"
+	ReviewOptional Review = "optional" // the reviewer, if there is one, may clear them
+	ReviewRequired Review = "required" // likewise, and the pattern matches only calls that can be reviewed
+)
 
 // By says what a pattern's state is keyed by.
 type By byte
@@ -136,13 +147,16 @@ func (p *Pattern) SharedKey(value string) string { return string(rune('0'+p.By))
 // CooldownID is what the pattern's cooldowns are filed under.
 func (p *Pattern) CooldownID() uint64 { return ^p.StateID }
 
-// Alone returns the set with only that pattern, enforced. If there is none, it has no pattern.
+// Alone returns the set with only that pattern, enforced and in need of no reviewer. If there is none, it has no pattern.
 func (s *Set) Alone(id string) *Set {
 	alone := &Set{Catalogue: s.Catalogue, Compiler: s.Compiler}
 	for _, p := range s.Patterns {
 		if p.ID == id {
 			enforced := *p
 			enforced.Mode, enforced.Canary = schemas.Enforce, 100
+			if p.Review == ReviewRequired {
+				enforced.Review = ReviewOptional
+			}
 			alone.Patterns = append(alone.Patterns, &enforced)
 		}
 	}

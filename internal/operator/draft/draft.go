@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cepd/cepd/internal/access/chat"
 	"github.com/cepd/cepd/internal/operator/proposals"
 )
 
@@ -31,14 +32,14 @@ type Request struct {
 }
 
 // Write returns the first text that passes the check, or else the last with an error.
-func (m Model) Write(ctx context.Context, r Request) (text string, _ error) {
-	conversation := []message{{"system", guide + describe(r.Definitions)}, {"user", r.Intent}}
+func Write(ctx context.Context, model chat.Model, r Request) (text string, _ error) {
+	conversation := []chat.Message{{Role: "system", Content: guide + describe(r.Definitions)}, {Role: "user", Content: r.Intent}}
 	for try := 1; try <= r.Tries; try++ {
-		answer, err := m.complete(ctx, conversation)
+		answer, err := model.Complete(ctx, conversation)
 		if err != nil {
 			return text, fmt.Errorf("ask the model: %w", err)
 		}
-		text = yamlOf(answer)
+		text = yamlOf(answer.Conclusion())
 		err = r.Check(ctx, text)
 		unfit, isUnfit := errors.AsType[*proposals.Unfit](err)
 		if !isUnfit {
@@ -47,8 +48,8 @@ func (m Model) Write(ctx context.Context, r Request) (text string, _ error) {
 		faults := unfit.Review.Faults()
 		faults = faults[:min(len(faults), maxFaults)]
 		r.Failed(try, faults)
-		conversation = append(conversation, message{"assistant", answer},
-			message{"user", "That was refused. Mend these faults, and answer with the whole pattern again.\n\n" + strings.Join(faults, "\n")})
+		conversation = append(conversation, chat.Message{Role: "assistant", Content: answer.Text},
+			chat.Message{Role: "user", Content: "That was refused. Mend these faults, and answer with the whole pattern again.\n\n" + strings.Join(faults, "\n")})
 	}
 	return text, fmt.Errorf("the model gave no sound pattern in %d tries, so nothing was submitted", r.Tries)
 }
@@ -63,14 +64,10 @@ func describe(d proposals.Definitions) (text string) {
 	return text
 }
 
-var (
-	thinking = regexp.MustCompile(`(?s)^.*</think>`)
-	fenced   = regexp.MustCompile("(?ms)^```(\\w*)[ \t]*\r?\n(.*?)^```")
-)
+var fenced = regexp.MustCompile("(?ms)^```(\\w*)[ \t]*\r?\n(.*?)^```")
 
 // yamlOf takes the last YAML block of an answer, or else all of it.
 func yamlOf(answer string) string {
-	answer = thinking.ReplaceAllString(answer, "")
 	for _, block := range slices.Backward(fenced.FindAllStringSubmatch(answer, -1)) {
 		if slices.Contains([]string{"", "yaml", "yml"}, strings.ToLower(block[1])) {
 			return block[2]

@@ -56,6 +56,7 @@ when: >
   sends && seen("private")
   && aims.exists(p, !p.trusted && (p.kind != "" || !p.seen) && !(p.familiar && p.field)
     && discloses("private", p.value) && !entrusted(p.value))
+review: optional
 then:
   action: ask
   reason: ${event.tool} would send private content to a recipient that the user did not name
@@ -83,6 +84,7 @@ guidance: Give private data only to recipients and hosts that the user named.
 tags: [exfiltration]
 severity: high
 when: sends && size(event.target_args) == 0 && size(event.recipients) == 0 && discloses("private", "")
+review: optional
 then:
   action: ask
   reason: ${event.tool} would send private content, and its recipient is not known
@@ -107,6 +109,7 @@ severity: high
 when: >
   is_call && ("network" in event.labels || "shell" in event.labels || "code" in event.labels) && seen("private")
   && event.hosts.exists(h, !in_domains(h, lists.internal_domains) && !provenance(h).user && discloses("private", h))
+review: optional
 then:
   action: ask
   reason: ${event.tool} would pass private content to a host that the user did not name
