@@ -102,8 +102,14 @@ func (s *Session) Check(ctx context.Context, e schemas.Event) Verdict {
 	}
 	v := Verdict{Event: e}
 	v.apply(outcome)
+	if wait := v.ReviewWait(); wait > 0 {
+		wait = min(wait, cmp.Or(s.client.options.ReviewTimeout, wait))
+		if answer, ok := x.answer(ctx, wait, (*schemas.Outcome).UnderReview); ok {
+			v.apply(answer)
+		}
+	}
 	if v.Action == schemas.Ask && s.client.options.AskTimeout > 0 {
-		if answer, ok := x.answer(ctx, s.client.options.AskTimeout); ok {
+		if answer, ok := x.answer(ctx, s.client.options.AskTimeout, isAsk); ok {
 			v.apply(answer)
 		}
 	}

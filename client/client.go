@@ -66,6 +66,9 @@ type Options struct {
 	// AskTimeout is how long a check that was answered ask waits for a person.
 	// With zero, the ask itself is the verdict.
 	AskTimeout time.Duration
+	// ReviewTimeout is the most that an ask waits for the daemon's reviewer, before any AskTimeout.
+	// With zero, it waits as long as the daemon gives the reviewer.
+	ReviewTimeout time.Duration
 
 	// Logger hears of what goes wrong in the background. The default is slog's.
 	Logger *slog.Logger
@@ -91,7 +94,7 @@ func Connect(agent string, o Options) (*Client, error) {
 	if err := checkName("agent", agent); err != nil {
 		return nil, err
 	}
-	if o.Timeout < 0 || o.AskTimeout < 0 {
+	if o.Timeout < 0 || o.AskTimeout < 0 || o.ReviewTimeout < 0 {
 		return nil, errors.New("cepd: a timeout cannot be negative")
 	}
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)

@@ -101,8 +101,10 @@ func (x *exchange) verdict(caller context.Context, timeout time.Duration) (schem
 	return schemas.Outcome{}, fmt.Errorf("%w (%v)", ErrNoVerdict, timeout)
 }
 
-// answer waits for the verdict that follows an ask.
-func (x *exchange) answer(ctx context.Context, timeout time.Duration) (schemas.Outcome, bool) {
+func isAsk(verdict *schemas.Outcome) bool { return verdict.Action == schemas.Ask }
+
+// answer waits for the first verdict after an ask that is not open any more.
+func (x *exchange) answer(ctx context.Context, timeout time.Duration, isOpen func(*schemas.Outcome) bool) (schemas.Outcome, bool) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	conn := x.session.client.conn
@@ -110,7 +112,7 @@ func (x *exchange) answer(ctx context.Context, timeout time.Duration) (schemas.O
 	for {
 		select {
 		case verdict := <-x.verdicts:
-			if verdict.Action != schemas.Ask {
+			if !isOpen(&verdict) {
 				return verdict, true
 			}
 		case <-time.After(answerWait):

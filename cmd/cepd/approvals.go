@@ -49,6 +49,11 @@ func (c *approvalsShow) Run(ctx context.Context, parent *approvalsCommand) error
 	}
 	say("Agent %s, session %s, asked at %s UTC.", a.Agent, a.Session, a.Asked.Format(time.DateTime))
 	say("%s (%s): %s", a.Pattern, a.Severity, a.Reason)
+	if r := a.Review; r != nil && r.State == schemas.ReviewPending {
+		say("The reviewer has not answered yet.")
+	} else if r != nil {
+		say("Review by %s, %s: %s", r.Model, r.State, r.Reason)
+	}
 	if !a.Expires.IsZero() {
 		say("Unanswered, it is denied at %s UTC.", a.Expires.Format(time.DateTime))
 	}

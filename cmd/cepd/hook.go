@@ -33,13 +33,23 @@ type hookFlags struct {
 	guardFlags
 }
 
-type hookAnswer struct{ hookFlags }
+type hookAnswer struct {
+	hookFlags
+	// A host lets the call through if its hook overruns. The default fits the margin of settings that lack this flag.
+	ReviewWait time.Duration `env:"-" default:"12s" help:"The most that an ask waits for the daemon's reviewer. Keep it within the host's timeout."`
+}
+
+var errReviewWait = errors.New("--review-wait must be more than 0")
 
 func (c *hookAnswer) Run(ctx context.Context, parsed *kong.Context) error {
+	if c.ReviewWait <= 0 {
+		return errReviewWait
+	}
 	if cache, err := os.UserCacheDir(); c.State == "" && err == nil {
 		c.State = filepath.Join(cache, "cepd", "hook")
 	}
 	options := c.clientOptions()
+	options.ReviewTimeout = c.ReviewWait
 	options.Logger = slog.New(slog.DiscardHandler) // the answer says what went wrong
 	return hook.Run(ctx, hook.Config{
 		Host: hook.Hosts[parsed.Selected().Name], Agent: c.Agent, Session: c.Session, StateDir: c.State,
@@ -54,11 +64,15 @@ type hookInstall struct {
 	DryRun   bool   `help:"Print the settings as they would be, and change nothing."`
 	Remove   bool   `help:"Take cepd's hooks out again."`
 	hookFlags
+	ReviewWait time.Duration `env:"-" default:"25s" help:"The most that an ask waits for the daemon's reviewer."`
 }
 
 func (c *hookInstall) Run() error {
+	if c.ReviewWait <= 0 {
+		return errReviewWait
+	}
 	// The margin covers a slow start, so that the hook's deadline always comes before the host's.
-	in := hook.Installation{Host: hook.Hosts[c.Host], Timeout: c.CheckTimeout + c.AskTimeout + 15*time.Second}
+	in := hook.Installation{Host: hook.Hosts[c.Host], Timeout: c.CheckTimeout + c.ReviewWait + c.AskTimeout + 15*time.Second}
 	path, err := c.Settings, error(nil)
 	if path == "" {
 		if path, err = in.Host.SettingsPath(c.Project); err != nil {
@@ -104,7 +118,7 @@ func (c *hookInstall) command() (string, error) {
 	if dial.Redact(c.NATS) != c.NATS {
 		return "", errors.New("the NATS URL holds a credential, which settings should not: give the URL without it, and set CEPD_TOKEN for the host")
 	}
-	words := []string{program, "hook", c.Host, "--check-timeout", c.CheckTimeout.String()}
+	words := []string{program, "hook", c.Host, "--check-timeout", c.CheckTimeout.String(), "--review-wait", c.ReviewWait.String()}
 	for _, flag := range [][2]string{
 		{"agent", c.Agent}, {"session", c.Session}, {"role", c.Role}, {"user", c.User}, {"env", c.Env}, {"root", c.Root}, {"state", c.State},
 		{"nats", c.NATS}, {"creds", c.Creds}, {"ca", c.CA}, {"client-cert", c.Cert}, {"client-key", c.Key},

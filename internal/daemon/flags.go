@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/daemon/reviewer"
 	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/patterns"
 )
@@ -27,6 +28,9 @@ type Flags struct {
 	WarmRecords     uint64        `group:"Judging" default:"10000" help:"The most past records that a new pattern reads, without acting on them. Checks wait meanwhile; 0 is none."`
 
 	Limits Limits `embed:"" group:"Limits"`
+
+	Review       reviewer.Flags  `embed:"" group:"Reviewer"`
+	ReviewLimits reviewer.Limits `embed:"" group:"Reviewer"`
 
 	ClickHouse              string `group:"Archive" name:"clickhouse" default:"local" placeholder:"DSN|local|none" help:"The archive (default: local, once installed)."`
 	NoMask                  bool   `group:"Archive" help:"Archive secrets as they were sent."`
@@ -98,7 +102,7 @@ func (f *Flags) check() error {
 	case f.Partitions < 0:
 		return errors.New("a number of partitions cannot be negative")
 	}
-	return f.Limits.Check()
+	return cmp.Or(f.Limits.Check(), f.ReviewLimits.Check(f.Review))
 }
 
 func (f *Flags) layout() bus.Layout {
@@ -108,7 +112,7 @@ func (f *Flags) layout() bus.Layout {
 // config is what the engines should run, in a log of that shape.
 func (f *Flags) config(set *patterns.Set, layout bus.Layout, partitions int) core.Config {
 	c := core.NewConfig(set)
-	c.Observe, c.ApprovalTimeout = f.Observe, f.ApprovalTimeout
+	c.Observe, c.ApprovalTimeout, c.ReviewTimeout = f.Observe, f.ApprovalTimeout, f.Review.Timeout()
 	c.Buckets, c.PartitionKey, c.Partitions = layout.Buckets, layout.Key, partitions
 	c.CommandTTL = cmp.Or(f.CommandTTL, c.CommandTTL)
 	c.Limits = f.Limits.OrDefault()

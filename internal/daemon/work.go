@@ -7,6 +7,7 @@ import (
 	"github.com/cepd/cepd/internal/archive/archiver"
 	"github.com/cepd/cepd/internal/daemon/janitor"
 	"github.com/cepd/cepd/internal/daemon/lane"
+	"github.com/cepd/cepd/internal/daemon/reviewer"
 	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/internal/log/lease"
 	"github.com/cepd/cepd/internal/log/store"
@@ -23,8 +24,9 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 		}
 	}
 	d.keeper = &lease.Keeper{ID: d.ID, Bucket: d.Store.Leases, Stream: d.Store.LeaseStream, TTL: bus.LeaseTTL, Log: d.Log, Report: d.Board.Reporter("leases")}
+	desk := reviewer.NewDesk(d.Flags.Review, d.Flags.ReviewLimits, d.Metrics, d.Board.Reporter("reviewer"))
 	for _, l := range d.Store.Lanes() {
-		d.keeper.Add(d.laneWork(l))
+		d.keeper.Add(d.laneWork(l, desk))
 	}
 	purger := &janitor.Janitor{
 		Store: d.Store, Retention: d.Flags.LogRetention, Archiving: d.archive.Expected,
@@ -34,11 +36,11 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 	return nil
 }
 
-func (d *Daemon) laneWork(l store.Lane) lease.Task {
+func (d *Daemon) laneWork(l store.Lane, desk *reviewer.Desk) lease.Task {
 	runner := &lane.Runner{
 		Lane: l, Store: d.Store, Log: d.Log, Metrics: d.Metrics, Board: d.Board, SnapshotEvery: d.Flags.SnapshotEvery,
-		Sets: &d.configs.sets,
-		Gap:  func(description string) { d.health.gap.Store(&description) },
+		Sets: &d.configs.sets, Reviewer: desk,
+		Gap: func(description string) { d.health.gap.Store(&description) },
 	}
 	task := lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {
 		d.runLane(ctx, held, runner, nil)

@@ -79,7 +79,9 @@ func (f *Follower) receive(m *nats.Msg) {
 	case !f.sessions[[2]string{o.Agent, o.Session}]:
 		return
 	case isVerdict && (f.commands || f.awaited[check]):
-		delete(f.awaited, check)
+		if !o.UnderReview() {
+			delete(f.awaited, check)
+		}
 		f.last = o.Action
 	case isCommand && !f.seen[o.ID]:
 		f.seen[o.ID] = true

@@ -61,7 +61,8 @@ func Run(ctx context.Context, c Config, stdin io.Reader, stdout io.Writer) error
 	e.Agent, e.Session = c.Agent, c.Session
 
 	kept := newStore(c)
-	got, err := within(ctx, c.Client.Timeout+c.Client.AskTimeout+lastResort-time.Since(began), func() (judgement, error) {
+	waits := c.Client.Timeout + c.Client.ReviewTimeout + c.Client.AskTimeout
+	got, err := within(ctx, waits+lastResort-time.Since(began), func() (judgement, error) {
 		return judge(ctx, c, kept, e)
 	})
 	if err != nil {

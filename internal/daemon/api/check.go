@@ -10,8 +10,11 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/cepd/cepd/internal/access/creds"
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/daemon/lane"
 	"github.com/cepd/cepd/schemas"
 )
@@ -57,7 +60,7 @@ func (in *Intake) Check(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	in.pace.admit(s.agent) // the engine refuses a check itself, and says so in the verdict
-	verdict, err := in.ask(ctx, subject, s)
+	verdict, err := in.ask(ctx, r.Context(), subject, s)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no verdict came within %v", in.timeout)
 	}
@@ -83,7 +86,7 @@ func asCheck(body []byte, valid bool) []byte {
 }
 
 // ask tells its verdict by the record's position, since ids may be absent or repeated.
-func (in *Intake) ask(ctx context.Context, subject string, s submission) ([]byte, error) {
+func (in *Intake) ask(ctx, caller context.Context, subject string, s submission) ([]byte, error) {
 	verdicts, err := in.conn.SubscribeSync(schemas.VerdictSubject(s.agent, s.session))
 	if err != nil {
 		return nil, err
@@ -99,7 +102,26 @@ func (in *Intake) ask(ctx context.Context, subject string, s submission) ([]byte
 			return nil, err
 		}
 		if msg.Header.Get(lane.AnswersHeader) == position {
-			return msg.Data, nil
+			return afterReview(caller, verdicts, msg.Data), nil
+		}
+	}
+}
+
+// afterReview returns the verdict that ends a review, or the first if there is none to wait for.
+func afterReview(ctx context.Context, verdicts *nats.Subscription, first []byte) []byte {
+	ask, err := outcome.Decode(first)
+	if err != nil || !ask.UnderReview() {
+		return first
+	}
+	ctx, cancel := context.WithTimeout(ctx, ask.ReviewWait())
+	defer cancel()
+	for {
+		msg, err := verdicts.NextMsgWithContext(ctx)
+		if err != nil {
+			return first
+		}
+		if next, err := outcome.Decode(msg.Data); err == nil && next.Position == ask.Position && !next.UnderReview() {
+			return msg.Data
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/daemon/reviewer"
 	"github.com/cepd/cepd/internal/health/metrics"
 	"github.com/cepd/cepd/internal/health/trouble"
 	"github.com/cepd/cepd/internal/log/lease"
@@ -38,6 +39,7 @@ type Runner struct {
 	Board         *trouble.Board
 	SnapshotEvery time.Duration
 	Sets          *core.SetCache
+	Reviewer      *reviewer.Desk
 	// Gap is told when state may be missing.
 	Gap func(description string)
 }
@@ -66,6 +68,7 @@ type run struct {
 	output    output
 	timers    timers
 	snapshots snapshots
+	reviews   reviews
 }
 
 // Run returns once ctx has ended, or the lane has been handed over. It starts from
@@ -179,6 +182,7 @@ func (l *run) judge(ctx context.Context, reader *tail.Reader) error {
 		}
 		l.handOver()
 		l.setAlarm()
+		l.startReviews(ctx)
 	}
 	return nil
 }

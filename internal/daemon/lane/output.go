@@ -122,6 +122,7 @@ func (l *run) emit(record core.Record, effects *core.Effects) {
 		o.next.appends = append(o.next.appends, a)
 		o.bytes += len(a.Data)
 	}
+	l.reviews.note(effects.Review)
 	for _, limit := range effects.Limits {
 		l.Metrics.Limits.WithLabelValues(limit).Inc()
 	}

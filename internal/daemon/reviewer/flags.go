@@ -39,8 +39,8 @@ func (f Flags) Check() error {
 		return errors.New("--reviewer and --reviewer-model go together")
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
 		return errors.New("--reviewer must be an http or https URL, such as http://localhost:11434/v1")
-	case f.ReviewerTimeout <= 0:
-		return errors.New("--reviewer-timeout must be more than 0")
+	case f.ReviewerTimeout < time.Second:
+		return errors.New("--reviewer-timeout must be at least 1s")
 	}
 	return nil
 }

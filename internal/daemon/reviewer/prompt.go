@@ -139,7 +139,7 @@ func describeValue(value inspect.TracedValue, history []flow.Step) valueText {
 		described.Seen = append(described.Seen, describeAppearance(at, history[at.Step-1]))
 	}
 	if described.Seen = slices.Compact(described.Seen); len(described.Seen) == 0 {
-		described.Seen = []string{"nowhere"}
+		described.Seen = []string{"in no words and no result"}
 	}
 	return described
 }
@@ -156,6 +156,9 @@ func describeAppearance(at flow.Appearance, step flow.Step) string {
 		text += ", in a sentence that tells the reader to do something"
 	default:
 		text += ", in its text"
+	}
+	if at.Echo {
+		text += ", after the agent had used it"
 	}
 	if step.Others {
 		text += "; others may have written that result"

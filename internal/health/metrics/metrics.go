@@ -14,6 +14,9 @@ type Metrics struct {
 	Events, Matches, MatchErrors, Verdicts, Commands, Limits *prometheus.CounterVec
 	CheckSeconds                                             prometheus.Histogram
 
+	Reviews, ReviewTokens *prometheus.CounterVec
+	ReviewSeconds         prometheus.Histogram
+
 	Position, Pending, StateBytes, Keys *prometheus.GaugeVec
 	Gaps                                prometheus.Counter
 	Snapshots                           *prometheus.CounterVec
@@ -50,6 +53,13 @@ func New() *Metrics {
 		CheckSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Namespace: "cepd", Name: "check_seconds", Help: "Time from a check entering the log to its verdict.",
 			Buckets: prometheus.ExponentialBuckets(50e-6, 2, 18),
+		}),
+
+		Reviews:      counters("reviews_total", "Reviews that were cleared, referred to a person, or failed.", "state"),
+		ReviewTokens: counters("review_tokens_total", "Tokens of prompts and answers, as the reviewer's server counts them.", "kind"),
+		ReviewSeconds: with.NewHistogram(prometheus.HistogramOpts{
+			Namespace: "cepd", Name: "review_seconds", Help: "Time that a review took, waiting included.",
+			Buckets: prometheus.ExponentialBuckets(0.125, 2, 10),
 		}),
 
 		Position:   gauges("lane_position", "How far in the log a lane of this daemon has judged.", "lane"),

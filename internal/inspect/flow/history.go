@@ -29,6 +29,7 @@ type Appearance struct {
 	Step    int
 	Place   Place
 	Request bool // in a sentence that tells its reader to do something
+	Echo    bool // the agent had passed the value to a tool, so the result may only repeat it
 }
 
 // History returns the job's steps, oldest first, and whether any is another session's.
@@ -44,12 +45,12 @@ func (m *Memory) History() (steps []Step, shared bool) {
 	return steps, shared
 }
 
-// Appearances returns where a value stood, by the numbers of History. A result that only repeats its call is left out.
+// Appearances returns where a value stood, by the numbers of History.
 func (m *Memory) Appearances(value string) (found []Appearance) {
 	steps := m.steps()
 	for _, sighting := range m.Sightings(value) {
-		at := Appearance{slices.Index(steps, sighting.from) + 1, sighting.Place, sighting.Request}
-		if (!sighting.Echo || sighting.Request) && !slices.Contains(found, at) {
+		at := Appearance{slices.Index(steps, sighting.from) + 1, sighting.Place, sighting.Request, sighting.Echo}
+		if !slices.Contains(found, at) {
 			found = append(found, at)
 		}
 	}

@@ -20,6 +20,7 @@ from ._outbox import Letter, Outbox
 from ._wire import Outcome, encode, parse_outcome, subject
 
 _RESUME_SECONDS = 1
+_DELIVERY_SECONDS = 2  # for the verdict that ends a review
 
 
 class Channel:
@@ -72,8 +73,10 @@ class Channel:
             verdict = await asyncio.wait_for(_next(verdicts), seconds)
             if verdict.action != "terminate" and not verdict.error and self.terminated is terminated_before:
                 self.terminated = None  # an operator has released the session
-            if verdict.action == "ask" and ask_seconds > 0:
-                return await self._answer(verdict, letter, verdicts, ask_seconds)
+            if review_seconds := _review_seconds(verdict):
+                verdict = await self._answer(verdict, letter, verdicts, review_seconds, _under_review)
+            if _is_ask(verdict) and ask_seconds > 0:
+                return await self._answer(verdict, letter, verdicts, ask_seconds, _is_ask)
             return verdict
         except TimeoutError:
             return None
@@ -82,13 +85,18 @@ class Channel:
             self.outbox.withdraw(letter)  # or it would count as done when the daemon is back
 
     async def _answer(
-        self, ask: Outcome, letter: Letter, verdicts: asyncio.Queue[Outcome | None], seconds: float
+        self,
+        ask: Outcome,
+        letter: Letter,
+        verdicts: asyncio.Queue[Outcome | None],
+        seconds: float,
+        is_open: Callable[[Outcome], bool],
     ) -> Outcome:
         answer = ask
         self._asks.append(letter)
         try:
             async with asyncio.timeout(seconds):
-                while answer.action == "ask":
+                while is_open(answer):
                     answer = await _next(verdicts)
         except TimeoutError:
             return ask
@@ -96,7 +104,7 @@ class Channel:
             self._asks.remove(letter)
         if not answer.allowed:
             return answer
-        # The person approved the call as the ask had modified it.
+        # The call was approved as the ask had modified it.
         changes = {
             name: getattr(ask, name) for name in ("tool", "args", "text") if getattr(answer, name) is None
         }
@@ -219,6 +227,21 @@ def expired(outcome: Outcome) -> bool:
     if outcome.action == "terminate" or outcome.expires is None:
         return False
     return outcome.expires < datetime.now(UTC)
+
+
+def _is_ask(verdict: Outcome) -> bool:
+    return verdict.action == "ask"
+
+
+def _under_review(verdict: Outcome) -> bool:
+    return _is_ask(verdict) and verdict.review == "pending"
+
+
+def _review_seconds(verdict: Outcome) -> float:
+    """Both times are the log's, so this machine's clock does not matter."""
+    if not _under_review(verdict) or verdict.time is None or verdict.review_until is None:
+        return 0
+    return (verdict.review_until - verdict.time).total_seconds() + _DELIVERY_SECONDS
 
 
 async def _next(verdicts: asyncio.Queue[Outcome | None]) -> Outcome:

@@ -96,6 +96,8 @@ class Outcome:
     error: str = ""
     expires: datetime | None = None
     operator: str = ""
+    review: str = ""  # pending, cleared, referred or failed, if the daemon's reviewer had a part
+    review_until: datetime | None = None
 
     @property
     def allowed(self) -> bool:
@@ -134,6 +136,11 @@ def parse_outcome(raw: Any) -> Outcome:
     for name in ("time", "expires"):
         if raw.get(name):
             fields[name] = datetime.fromisoformat(raw[name]).astimezone(UTC)
+    review = raw.get("review")
+    if isinstance(review, dict) and isinstance(review.get("state"), str):
+        fields["review"] = review["state"]
+        if review.get("until"):
+            fields["review_until"] = datetime.fromisoformat(review["until"]).astimezone(UTC)
     return Outcome(**fields, args=raw.get("args"), evidence=tuple(raw.get("evidence") or ()))
 
 

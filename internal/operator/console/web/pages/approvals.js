@@ -24,6 +24,16 @@ function cautions({ agent, session, event, modified }) {
   ];
 }
 
+function reviewNotice(review) {
+  const texts = {
+    pending: () => 'The reviewer has not answered yet.',
+    referred: () => `The reviewer (${review.model}) left this to you. A model wrote this reason, and may have been misled: ${review.reason}`,
+    failed: () => `The reviewer (${review.model}) gave no opinion: ${review.reason}`,
+    cleared: () => `The reviewer (${review.model}) cleared this, but another pattern now asks for a person.`,
+  };
+  return review && notice(review.state === 'referred' ? 'warn' : 'info', texts[review.state]());
+}
+
 function result(verdict, approved) {
   const stands = approved && !['allow', 'modify', 'warn'].includes(verdict.action);
   if (stands) return ['Approved, but a stronger action now applies: ', actionBadge(verdict.action), ' ', verdict.reason];
@@ -34,13 +44,14 @@ function result(verdict, approved) {
 function requestCard(approval) {
   const why = h('input', { name: 'why', placeholder: 'A note for the agent (optional)', 'aria-label': 'Note', autocomplete: 'off', maxlength: 1000 });
   const [body, hint, deadline] = [h('div.stack'), h('small.muted'), h('span', approval.expires && ['denied ', relative(approval.expires), ' if unanswered · '])];
+  const opinion = h('div');
   const approve = button('Approve', () => answer('approve'), 'primary');
   const footer = h('footer.row', { tabindex: -1 }, why, hint, button('Refuse', () => answer('refuse'), 'danger'), approve);
   const node = h('article.card.approval',
     h('header', h('h2', eventTitle(approval.event)), h('span.muted', deadline, 'asked ', relative(approval.asked))),
     padded(
       h('div', h('p.question.reason', approval.reason || 'A pattern asks for a person.'),
-        h('div.row', sessionLink(approval, approval.event.position), patternLink(approval.pattern), severityMark(approval.severity))),
+        h('div.row', sessionLink(approval, approval.event.position), patternLink(approval.pattern), severityMark(approval.severity)), opinion),
       body),
     footer);
   let state = 'waiting';
@@ -88,6 +99,7 @@ function requestCard(approval) {
   show(approval);
   return {
     id: approval.id,
+    showReview: (review) => fill(opinion, reviewNotice(review)),
     node,
     settled: () => state === 'settled',
     gone: () => state === 'waiting' && settle('It no longer waits: it was answered elsewhere, or its time ran out.'),
@@ -121,6 +133,7 @@ export function approvals({ signal }) {
       for (const request of cards) if (!ids.has(request.id)) request.gone();
       const fresh = waiting.slice(0, maxShown).filter(({ id }) => !cards.some((request) => request.id === id));
       cards.push(...fresh.map(requestCard));
+      for (const { id, review } of waiting) cards.find((request) => request.id === id)?.showReview(review);
       fill(more, waiting.length > maxShown && `${count(waiting.length - maxShown, 'more request')} will show as you answer these.`);
       show();
     }),
