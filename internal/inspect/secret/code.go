@@ -23,15 +23,30 @@ func isCode(text string, v value, kind string, how form) bool {
 	if !looksRandom(name) && (strings.Contains(name, ".") || kindOfName(name) != "" && strings.Contains(name, "_")) {
 		return true
 	}
-	if how == formSetting || !isIdentifier(name) {
+	if how == formSetting {
 		return false
 	}
 	if kind != kindPassword {
-		return true
+		return isIdentifier(name) || isNumberedName(name)
 	}
 	// People make passwords of words too, so here it takes more.
-	marked := name != content && (kindOfName(name) != "" || !strings.HasSuffix(content, "!"))
-	return marked || isSizedName(name) || strings.Contains(name, ".")
+	isTag := content[0] == '!' && blank.has(after, 0)
+	marked := name != content && (kindOfName(name) != "" || isTag || content[0] == '*' || strings.HasSuffix(content, "?"))
+	return isIdentifier(name) && (marked || isSizedName(name) || strings.Contains(name, "."))
+}
+
+// isNumberedName recognises names with one small number in them: ERC20Token, config.apiKey2.
+func isNumberedName(name string) bool {
+	start := strings.IndexAny(name, digitChars)
+	if start < 0 {
+		return false
+	}
+	end := digit.skip(name, start, 2)
+	before, after := name[:start], name[end:]
+	if after == "" && end-start > 1 || after != "" && (len(after) < 4 || !upper[after[0]]) {
+		return false
+	}
+	return digit.count(after) == 0 && isIdentifier(before+"_"+after)
 }
 
 // isApplied reports whether what follows a name calls it, indexes it or gives it a type's parameters.

@@ -75,7 +75,7 @@ func endsIn(text, word string) bool {
 var sentenceLabels = [][2]string{
 	{"密码", ""}, {"密碼", ""}, {"口令", ""}, {"密钥", ""}, {"秘钥", ""}, {"密鑰", ""}, {"金鑰", ""}, {"令牌", ""}, {"授权码", ""},
 	{"パスワード", ""}, {"비밀번호", ""},
-	{"passw", "ord"}, {"passw", "ort"}, {"contraseñ", "a"}, {"senh", "a"}, {"пароль", ""},
+	{"API", " key"}, {"passw", "ord"}, {"passw", "ort"}, {"contraseñ", "a"}, {"senh", "a"}, {"пароль", ""},
 }
 
 var sentenceLabelsByCut = func() (index [256][][2]string) {
@@ -101,7 +101,7 @@ func findInSentence(text string, at int) Finding {
 	for _, known := range sentenceLabelsByCut[text[at+1]] {
 		head, tail := known[0], known[1]
 		start, end := cut-len(head), cut+len(tail)
-		if !endsIn(text[:cut], head) || !strings.HasPrefix(text[cut:], tail) {
+		if !endsIn(text[:cut], head) || !strings.EqualFold(text[cut:min(end, len(text))], tail) {
 			continue
 		}
 		kind := kindOfName(text[start:end])
@@ -116,7 +116,7 @@ func findInSentence(text string, at int) Finding {
 }
 
 // unspacedLinks are the characters of "is", "has been reset to" and the like in Chinese, Japanese and Korean.
-const unspacedLinks = "是为為成已经經被重置设設定修更改新就都均默认認初始值如下了はをが는은 \u3000:：|"
+const unspacedLinks = "是为為成已经經被重置设設定修更改新就都均默认認初始值如下了はをが는은 \u3000:：|】"
 
 func skipUnspacedLink(text string, at int) int {
 	if strings.HasPrefix(text[at:], "**") && !alnum.has(text, at+2) {

@@ -57,7 +57,7 @@ func contentBefore(text string, at int) (content value, tagEnd int) {
 	from := max(0, at-maxValueBytes)
 	end := pemSpace.skipBack(text, at, 64)
 	if strings.HasSuffix(text[:end], closing) {
-		end -= len(closing)
+		end, from = end-len(closing), max(0, at-maxTagBytes)
 		if i := strings.LastIndex(text[from:max(from, end)], opening); i >= 0 {
 			return value{from + i + len(opening), end, true}, max(0, pemSpace.skipBack(text, from+i, 64)-1)
 		}

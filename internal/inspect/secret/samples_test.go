@@ -1,5 +1,7 @@
 package secret
 
+import "strings"
+
 // languageSamples are model-written, with made-up values, and marked as samples are.
 var languageSamples = []string{
 	"REDIS_PASSWORD：«password|Qz4nHw81tRb6»",
@@ -32,6 +34,9 @@ var languageSamples = []string{
 	"已设置TOKEN=«secret|" + random + "»然后重启（见上文）",
 	"Set DB_PASSWORD=«password|Qz4nHw81». Then restart.",
 	"password: «password|SuperSecret123»\npassword: «password|P@ssw0rd!»\npwd = '«password|sésame»'\ntoken: «secret|kQzXwPvRtLmNbHgFdSaJcYeU»",
+	"**密码：«password|Qz4nHw81»**【口令】«password|Qz4nHw81» Your API key is «secret|" + random + "».",
+	"password: «password|!Qazwsx»\n\"password\": \"«password|Correct Horse 9»\" PASSWORD=«password|letme_enter_1x»",
+	"token=«secret|" + strings.Repeat("token=a.", 30) + "b» next",
 	"身份证«cn_id|11010519491231002X»，或 «cn_id|110105 19491231 002x»",
 	"手机«phone|13800138000»、«phone|138-0013-8000»、«phone|+86 138 0013 8000»，座机«phone|010-62345678»、«phone|0571-8234567»",
 
@@ -49,6 +54,8 @@ var languageSamples = []string{
 	`'password' => 'nullable|min:12', password: "required,min=8", 'token' => 'sometimes|string|size:64'`,
 	"API_KEY=PUT_YOUR_KEY_HERE SECRET=__SECRET__ sk-ant-api03-xxxxxxxxxxxxxxxxxxxxxxxx sk-proj-your-openai-api-key-goes-here",
 	`PASSWORD="votre_mot_de_passe" TOKEN="dein-api-token" KEY=sk-abc123... password="[password]"`,
+	`token: ERC20Token, apiKey: config.openAIKey2, "credentials": "Anmeldeinformationen", "password": "/^[a-z]{8,}$/"`,
+	`"password": "密码长度不能超过128", CLIENT_AUTH = '1.3.6.1.5.5.7.3.2'`,
 	"The password is incorrect. The password is 8 characters. Primary key: user_id_2024. The password is stored in v2.yaml",
 	"Password for kim: Permission denied\nResenha: 2024abc1\nSort key: created2024at",
 }

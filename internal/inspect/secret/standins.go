@@ -14,7 +14,7 @@ var standIns = strings.Fields(`none null nil true false undefined string str tex
 	varchar integer unknown object buffer nullptr nonempty missing invalid incorrect expired omitted encrypted hashed
 	bcrypt scrypt argon2 argon2i argon2id pbkdf2 base64 sha256 sha-256 sha512 sha-512 aes256 aes-256 aes-128 aes-256-gcm
 	rsa2048 rsa-2048 ed25519 oauth2 utf8mb4 uint32 uint64 a-za-z0-9
-	requis obligatoire requerido requerida obligatorio obligatoria obrigatório obrigatória erforderlich pflichtfeld`)
+	clave requis obligatoire requerido requerida obligatorio obligatoria obrigatório obrigatória erforderlich pflichtfeld`)
 
 // placeholderWords tell the reader to put a value of their own there.
 var placeholderWords = strings.Fields(`your yours here replace insert enter paste fill placeholder redacted
@@ -45,11 +45,9 @@ func isVariable(content string) bool {
 		urlSafe.count(name) == len(strings.TrimSuffix(name, "%")) && (strings.ToUpper(name) == name || digit.count(name) == 0)
 }
 
-const maxPlaceholderBytes = 128
-
 // isPlaceholder recognises your-api-key, PUT_TOKEN_HERE and sk-xxxxxxxx.
 func isPlaceholder(content string) bool {
-	if len(content) > maxPlaceholderBytes {
+	if len(content) > maxJudgedBytes {
 		return false
 	}
 	for _, filler := range []string{"xxxxxx", "XXXXXX", "****", "••••"} {
@@ -67,11 +65,15 @@ func isPlaceholder(content string) bool {
 		return true
 	}
 	for word := range strings.FieldsFuncSeq(content, isSeparator) {
-		if isAmong(word, placeholderWords) && len(word) < len(content) && !digit.has(content, len(content)-1) {
+		if isAmong(word, placeholderWords) && len(word) < len(content) && digit.count(lastWord(content)) == 0 {
 			return true
 		}
 	}
 	return false
+}
+
+func lastWord(content string) string {
+	return content[alnum.skipBack(content, len(content), len(content)):]
 }
 
 func hasRandomPart(content string) bool {
@@ -96,13 +98,15 @@ var messageWords = strings.Fields("is be must not too should cannot can't least 
 func isWording(content string) bool {
 	if strings.ContainsFunc(content, isUnspacedLetter) {
 		// Such a password ends in its digits, and a description in a word.
-		tail := content[alnum.skipBack(content, len(content), len(content)):]
-		return digit.count(tail) < 3 || strings.ContainsAny(content, " ，。、：（") || isAmong(tail, standIns)
+		const longestWords = len("六个汉字以内")
+		tail := lastWord(content)
+		return digit.count(tail) < 3 || len(content)-len(tail) > longestWords || strings.ContainsAny(content, " ，。、：（") || isAmong(tail, standIns)
 	}
 	if !strings.Contains(content, " ") {
 		return digit.count(content) == 0 && (mentionsPassword(content) || isForeignWord(content))
 	}
-	if hasRandomPart(content) || digit.count(content[alnum.skipBack(content, len(content), 8):]) >= 3 {
+	if hasRandomPart(content) || digit.count(lastWord(content)) >= 3 ||
+		digit.has(content, len(content)-1) && upper.count(content) > 1 && !mentionsPassword(content) {
 		return false
 	}
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(content, "¿¡*"))
@@ -140,9 +144,12 @@ func mentionsPassword(content string) bool {
 
 // validators are the rules of form libraries, as in required|min:8.
 var validators = strings.Fields(`required nullable sometimes optional omitempty string confirmed present filled bail trim
-	min max size between same regex min_length max_length minlength maxlength current_password hashed`)
+	min max size between same regex min_length max_length minlength maxlength current_password hashed type column`)
 
 func isValidationRule(content string) bool {
+	if strings.HasPrefix(content, "/^") || strings.HasPrefix(content, "^") && strings.HasSuffix(content, "$") {
+		return true
+	}
 	first := content[:urlSafe.skip(content, 0, 32)]
 	rest := content[len(first):]
 	return isAmong(first, validators) && (rest == "" || strings.IndexByte("|,:=[(", rest[0]) >= 0)

@@ -145,7 +145,8 @@ func findToken(text string, at int) Finding {
 // skipDottedParts extends a key that ends at text[end] over the generated parts that
 // follow it after dots, and not over the next sentence or a file's extension.
 func skipDottedParts(text string, end, limit int) int {
-	for at := end; at < limit && strings.HasPrefix(text[at:], ".") && urlSafe.has(text, at+1); {
+	const mostParts = 4
+	for at, parts := end, 0; parts < mostParts && at < limit && strings.HasPrefix(text[at:], ".") && urlSafe.has(text, at+1); parts++ {
 		start := at + 1
 		at = urlSafe.skip(text, start, limit-start)
 		if at-start >= 6 && looksRandom(text[start:at]) {

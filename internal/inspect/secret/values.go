@@ -6,7 +6,12 @@ import (
 	"unicode/utf8"
 )
 
-const maxValueBytes = 4096
+const (
+	maxValueBytes = 4096
+	// maxJudgedBytes is longer than any name or placeholder. An unquoted value past it is
+	// taken unread, since a run of names would otherwise be read once for each of them.
+	maxJudgedBytes = 128
+)
 
 // form is how a value is tied to its name, and so how sure a secret is to follow.
 type form uint8
@@ -33,10 +38,13 @@ func judgeValue(text string, v value, kind string, how form) Finding {
 		v, how = skipScheme(text, v)
 	}
 	content := text[v.start:v.end]
-	if len(content) < 4 || isStandIn(content) || isLink(content) || !v.quoted && isCode(text, v, kind, how) {
+	if len(content) < 4 || isLink(content) {
 		return Finding{}
 	}
-	if how == formSentence && !looksChosen(content) {
+	if len(content) > maxJudgedBytes && !v.quoted && kind != kindCookie && !isPath(content) {
+		return narrowToToken(text, Finding{kind, v.start, v.end})
+	}
+	if isStandIn(content) || !v.quoted && isCode(text, v, kind, how) || how == formSentence && !looksChosen(content) {
 		return Finding{}
 	}
 	var secret bool
@@ -54,10 +62,15 @@ func judgeValue(text string, v value, kind string, how form) Finding {
 	if !secret {
 		return Finding{}
 	}
-	if inner := findToken(text, v.start); inner.End >= v.end {
-		return inner
+	return narrowToToken(text, Finding{kind, v.start, v.end})
+}
+
+// narrowToToken gives a finding its issuer's kind, if it has one.
+func narrowToToken(text string, found Finding) Finding {
+	if token := findToken(text, found.Start); token.End >= found.End {
+		return token
 	}
-	return Finding{kind, v.start, v.end}
+	return found
 }
 
 func isPassword(text string, v value, how form) bool {
@@ -82,12 +95,18 @@ func isPassword(text string, v value, how form) bool {
 }
 
 func isKey(content string, quoted bool, how form) bool {
-	if !isASCII(content) || strings.Contains(content, " ") || isPath(content) || isValidationRule(content) {
+	if !isASCII(content) || strings.Contains(content, " ") || isPath(content) || isValidationRule(content) ||
+		strings.Count(content, ".") > 2 && letter.count(content) == 0 { // an address or an object identifier
 		return false
 	}
 	return len(content) >= 8 && (how == formSetting || looksRandom(content)) ||
 		quoted && len(content) >= 12 && digit.count(content) > 0 ||
-		len(content) >= 20 && letter.count(content) == len(content)
+		len(content) >= 20 && letter.count(content) == len(content) && !isNoun(content)
+}
+
+// isNoun recognises a long German compound.
+func isNoun(word string) bool {
+	return upper[word[0]] && upper.count(word) == 1 && vowel.count(word)*10 >= len(word)*3
 }
 
 // looksChosen tells a password or key from the word, date or file name that a sentence may hold in its place.
@@ -154,7 +173,11 @@ func delimitValue(text string, start int) value {
 		return bareValue(text, start)
 	}
 	start += len(opening)
-	for end := start; end < min(len(text), start+maxValueBytes) && text[end] != '\n'; end++ {
+	limit := start + maxValueBytes
+	if opening != closing { // the next label's quote would not end the search
+		limit = start + maxJudgedBytes
+	}
+	for end := start; end < min(len(text), limit) && text[end] != '\n'; end++ {
 		if strings.HasPrefix(text[end:], closing) {
 			return value{start, end, true}
 		}
@@ -165,9 +188,12 @@ func delimitValue(text string, start int) value {
 	return bareValue(text, start)
 }
 
-// bareValue leaves the sentence its full stop.
+// bareValue leaves the sentence its full stop, and the end of its bold.
 func bareValue(text string, start int) value {
 	content := text[start:skipBare(text, start)]
+	if !strings.HasSuffix(content, "***") {
+		content = strings.TrimSuffix(content, "**")
+	}
 	if !strings.HasSuffix(content, "..") {
 		content = strings.TrimRight(content, ".:")
 	}
