@@ -120,7 +120,7 @@ const full = who + `"id":"i","check":true,"tool":"t","call_id":"c","args":{"a":1
 func TestPackKeepsWhatIsUsed(t *testing.T) {
 	e := decode(t, full)
 	e.Content, e.Position, e.Time, e.Forbidden, e.ClaimedRole = 0, 7, 8, true, "boss"
-	e.Labels, e.TargetArgs, e.Totals = []string{"l", "m"}, []string{"a"}, Totals{1, 2, 3, 4, 5, 6, 7}
+	e.Labels, e.TargetArgs, e.Totals = []string{"l", "m"}, []string{"a"}, Totals{1, 2, 3, 4, 5, 6, 7, 8}
 	for _, c := range []struct {
 		use  Use
 		want Event

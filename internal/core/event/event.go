@@ -3,6 +3,7 @@
 package event
 
 import (
+	"cmp"
 	"math/bits"
 	"time"
 
@@ -125,6 +126,7 @@ type Totals struct {
 
 	Active     int64 // nanoseconds of work
 	LastActive int64 // Unix nanoseconds, or 0
+	Pause      int64 // nanoseconds from the activity before to LastActive
 }
 
 // longestPause is the most that may lie between two events of one stretch of work.
@@ -135,8 +137,9 @@ func (t *Totals) AddActivity(kind Kind, now int64) {
 	if kind&(State|Ack) != 0 { // an idle agent sends these too
 		return
 	}
-	if gap := now - t.LastActive; t.LastActive != 0 && gap <= longestPause && kind&(Input|SessionStart) == 0 {
-		t.Active += gap
+	t.Pause = now - cmp.Or(t.LastActive, now)
+	if t.Pause <= longestPause && kind&(Input|SessionStart) == 0 {
+		t.Active += t.Pause
 	}
 	t.LastActive = now
 }

@@ -249,7 +249,10 @@ func (t *Totals) Decode(r *codec.Reader) {
 func (t *Totals) EncodeActivity(w *codec.Writer) {
 	w.Int(t.Active)
 	w.Int(t.LastActive)
+	w.Int(t.Pause)
 }
 
 // DecodeActivity reads what EncodeActivity wrote.
-func (t *Totals) DecodeActivity(r *codec.Reader) { t.Active, t.LastActive = r.Int(), r.Int() }
+func (t *Totals) DecodeActivity(r *codec.Reader) {
+	t.Active, t.LastActive, t.Pause = r.Int(), r.Int(), r.Int()
+}

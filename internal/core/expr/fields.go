@@ -106,6 +106,9 @@ func (l *Library) declareSession() {
 	l.session.Field("active", types.DurationType, func(v *View) ref.Val {
 		return types.Duration{Duration: time.Duration(v.Event.Totals.Active)}
 	})
+	l.session.Field("pause", types.DurationType, func(v *View) ref.Val {
+		return types.Duration{Duration: time.Duration(v.Event.Totals.Pause)}
+	})
 	l.session.Field("age", types.DurationType, func(v *View) ref.Val {
 		return types.Duration{Duration: time.Duration(v.Event.Time - v.Event.Totals.Started)}
 	})

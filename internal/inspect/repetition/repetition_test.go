@@ -21,6 +21,7 @@ var reruns = [][2]string{
 	{"Time: 00:00.123, took 41µs, 耗时3.2秒", "Time: 00:01.007, took 2ms, 耗时11秒"},
 	{"Background PIDs: 4100\nPGID=77", "Background PIDs: 4212\nPGID=912"},
 	{"(node:4100) Warning ==4100== leak", "(node:977) Warning ==977== leak"},
+	{"[1] 4100\nline 1: 4100 Killed", "[1] 977\nline 1: 977 Killed"},
 	{"Chunk ID: 3fa2c1\nWall time: 0.0511 seconds", "Chunk ID: e09b77\nWall time: 0.2 seconds"},
 	{`{"requestId":"9f2c41d7-0b1e-4c55","duration_ms":31,"ts":1772359201123}`, `{"requestId":"a0c7e2f1-77aa-41d0","duration_ms":102,"ts":1772359266001}`},
 	{"<Cart object at 0x7f3a2c1b9d60>", "<Cart object at 0x7f90aa01c2e0>"},

@@ -142,11 +142,15 @@ func isTemporaryName(text string, start, end int) bool {
 	return len(word) >= len("tmp")+6 && strings.HasPrefix(word, "tmp") || strings.HasPrefix(word, "build") && strings.HasSuffix(text[:start], "/go-")
 }
 
-// isProcessTag recognises the process ids in "sshd[4100]:" and "==4100==".
+// processTags are what stands before and after a process id in logs, and in a shell's words on its jobs.
+var processTags = [][2]string{
+	{"[", "]:"}, {"==", "=="}, {"' (", ") panicked"}, {"[1] ", "\n"}, {" ", " Segmentation fault"}, {" ", " Aborted"}, {" ", " Killed"},
+}
+
 func isProcessTag(text string, start, end int) bool {
-	before, after := text[:start], text[end:]
-	return end-start >= 3 && (strings.HasSuffix(before, "[") && strings.HasPrefix(after, "]:") ||
-		strings.HasSuffix(before, "==") && strings.HasPrefix(after, "=="))
+	return end-start >= 3 && slices.ContainsFunc(processTags, func(tag [2]string) bool {
+		return strings.HasPrefix(text[end:], tag[1]) && strings.HasSuffix(text[:start], tag[0])
+	})
 }
 
 // labels stand before a value that is new on every run. They are in lower case and without separators.

@@ -51,7 +51,7 @@ var languageSamples = []string{
 	"password: Option<String>, password: String!, password: *string, password: Uint8Array, password: string[]",
 	"WHERE password = @password; password = user->password; password: req.body?.password; password: !secret db",
 	"secret = sha256Digest; token: TokenKind::Identifier; password = :newPassword",
-	`'password' => 'nullable|min:12', password: "required,min=8", 'token' => 'sometimes|string|size:64'`,
+	`'password' => 'nullable|min:12', 'password' => 'required_if:a,b', password: "required,min=8", 'token' => 'sometimes|string|size:64'`,
 	"API_KEY=PUT_YOUR_KEY_HERE SECRET=__SECRET__ sk-ant-api03-xxxxxxxxxxxxxxxxxxxxxxxx sk-proj-your-openai-api-key-goes-here",
 	`PASSWORD="votre_mot_de_passe" TOKEN="dein-api-token" KEY=sk-abc123... password="[password]"`,
 	`token: ERC20Token, apiKey: config.openAIKey2, "credentials": "Anmeldeinformationen", "password": "/^[a-z]{8,}$/"`,

@@ -152,5 +152,5 @@ func isValidationRule(content string) bool {
 	}
 	first := content[:urlSafe.skip(content, 0, 32)]
 	rest := content[len(first):]
-	return isAmong(first, validators) && (rest == "" || strings.IndexByte("|,:=[(", rest[0]) >= 0)
+	return (isAmong(first, validators) || strings.HasPrefix(first, "required_")) && (rest == "" || strings.IndexByte("|,:=[(", rest[0]) >= 0)
 }

@@ -7,6 +7,8 @@ macros:
   poll_result: is_result && event.polls
   # For whoever waits, the passing of time is progress: only polls within the same half minute count together.
   time_waited: 'poll_result ? dyn(int(event.time) / 30) : null'
+  # An agent that let this long pass before a call is waiting, or is a slow model: it is still warned.
+  paused_before_call: is_call && session.pause >= duration("90s")
   # A result that differs from the last one is progress.
   latest_result: 'is_result ? dyn([event.steady_digest, poll_result ? int(event.time) / 30 : 0]) : null'
   # With no call to compare, two bare "ok"s may be for different work.
@@ -129,7 +131,7 @@ repeat:
   times: 5
   period: 4
   progress: time_waited
-  reset: event.kind == "input"
+  reset: event.kind == "input" || paused_before_call
 then:
   action: redirect
   to: human
@@ -168,6 +170,18 @@ tests:
       - {kind: tool_result, tool: search, args: {q: b}, text: 3 rows}
       - *stuck
       - {kind: tool_result, tool: search, args: {q: a}, text: no rows, attrs: {subagent: one}, expect: redirect}
+  - name: a look every two minutes, with nothing to say that it is a poll
+    events:
+      - {at: 0m, tool: ticket}
+      - {kind: tool_result, tool: ticket, text: no assignee}
+      - {at: 2m, tool: ticket}
+      - {kind: tool_result, tool: ticket, text: no assignee}
+      - {at: 4m, tool: ticket}
+      - {kind: tool_result, tool: ticket, text: no assignee}
+      - {at: 6m, tool: ticket}
+      - {kind: tool_result, tool: ticket, text: no assignee}
+      - {at: 8m, tool: ticket}
+      - {kind: tool_result, tool: ticket, text: no assignee}
   - name: polling each 20 seconds, and then without a pause
     events:
       - {at: 0s, kind: tool_result, tool: job, text: "state: queued"}

@@ -87,7 +87,7 @@ repeat:
   similarity: 0.9
   times: 6
   progress: retry_progress
-  reset: recovered
+  reset: recovered || paused_before_call
 then:
   action: redirect
   to: human
