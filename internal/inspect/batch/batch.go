@@ -79,8 +79,10 @@ var (
 func (s *scanner) command(input windows.Stream) windows.Stream {
 	s.depth++
 	defer func() { s.depth-- }()
-	if s.depth > maxDepth || !s.Spend(0) {
-		s.giveUp("it is too long, or nested too deeply")
+	if s.depth > maxDepth {
+		s.giveUp("it is nested too deeply")
+	} else if !s.Spend(0) {
+		s.text = ""
 	}
 	s.text = strings.TrimLeft(s.text, " @,;=")
 	if s.takeMatch(comment) != nil {

@@ -22,7 +22,7 @@ func (e *evaluator) arguments(nodes []syntax.Node) (args []argument) {
 		case *syntax.Parameter:
 			args = append(args, argument{name: n.Name, value: e.evaluate(n.Value), attached: n.Value != nil})
 		case *syntax.Variable:
-			if v := e.lookUp(n.Name); n.Splat {
+			if v := e.evaluate(n); n.Splat {
 				args = append(args, splat(v)...)
 			} else {
 				args = append(args, argument{value: v})
@@ -77,7 +77,7 @@ type parameters []parameter
 // The parameters of the cmdlets that this package knows. Any other is taken for a switch,
 // so that what follows it is still judged as an operand.
 var (
-	switchNames = strings.Fields(`force recurse whatif confirm passthru raw append nonewline file directory hidden wait nonewwindow
+	switchNames = strings.Fields(`force recurse wait whatif confirm passthru raw append nonewline file directory hidden nonewwindow
 		usebasicparsing verbose debug list quiet simplematch casesensitive notmatch allmatches asplaintext noclobber update`)
 	valuedNames = strings.Fields(`path literalpath lp pspath filepath destination destinationpath value encoding filter include exclude
 		erroraction ea warningaction wa informationaction errorvariable ev outvariable ov progressaction pipelinevariable
@@ -180,7 +180,7 @@ func (p parameters) plain(cmdlet string, positional []string) []windows.Word {
 		words = append(words, w.With(strings.ToLower(w.Text)))
 	}
 	for _, one := range p {
-		words = append(words, windows.Word{Text: "--" + one.name})
+		words = append(words, windows.Word{Text: "--" + one.name + "=" + strings.ToLower(one.value.word().Text)})
 	}
 	return words
 }

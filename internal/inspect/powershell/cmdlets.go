@@ -68,16 +68,17 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 	"write-output": {"inputobject", writeOutput},
 	"write-host write-warning write-error write-information write-verbose write-debug out-host": {"object", writeHost},
 	"foreach-object invoke-command start-job start-threadjob measure-command":                   {"process", runsBlocks},
-	"where-object":  {"property value", whereObject},
-	"select-object": {"property", selectObject},
-	"out-null":      {"", func(c *invocation) { c.computes(value{}) }},
+	"where-object":   {"property value", whereObject},
+	"select-object":  {"property", selectObject},
+	"measure-object": {"property", measureObject},
+	"out-null":       {"", func(c *invocation) { c.computes(value{}) }},
 
 	"sort-object get-unique format-table format-list format-wide out-string": {"property", func(c *invocation) { c.computes(c.input) }},
 
 	`convertfrom-json convertto-json convertfrom-csv convertto-csv convertfrom-stringdata group-object compare-object join-string
 		convertto-securestring add-member`: {"inputobject", func(c *invocation) { c.computes(derived(c.input, c.get("inputobject"))) }},
 
-	`measure-object get-member get-date get-random get-help get-alias get-module get-service get-host get-culture get-timezone
+	`get-member get-date get-random get-help get-alias get-module get-service get-host get-culture get-timezone
 		get-psdrive get-volume get-disk get-partition get-computerinfo get-executionpolicy get-job get-nettcpconnection get-netipaddress
 		get-netadapter get-scheduledtask get-scheduledtaskinfo get-mppreference get-mpcomputerstatus get-netfirewallrule get-winevent
 		get-eventlog get-hotfix get-localuser new-guid new-timespan start-sleep wait-job wait-process receive-job pop-location clear-host
@@ -152,6 +153,14 @@ func runsBlocks(c *invocation) {
 	c.meaning.Executes = c.get("path").words
 	if computers := c.get("computername"); !computers.isEmpty() {
 		c.like("ssh", computers.words[0])
+	}
+}
+
+func measureObject(c *invocation) {
+	c.computes(derived(c.input))
+	if !slices.ContainsFunc(c.parameters, func(p parameter) bool { return strings.HasPrefix(p.name, "m") }) { // -Maximum shows an item
+		c.like("wc")
+		c.gives(measured())
 	}
 }
 

@@ -69,17 +69,20 @@ func (e *evaluator) command(n *syntax.Command, s stage) (out value) {
 var (
 	modulePrefix = regexp.MustCompile(`^[a-z.]+\\([a-z]+-[a-z]+)$`)
 	verbAndNoun  = regexp.MustCompile(`^(add|clear|disable|enable|export|format|get|grant|import|initialize|install|invoke|new|` +
-		`register|remove|reset|restart|revoke|set|start|stop|suspend|uninstall|unregister|update)-[a-z0-9]+$`)
+		`publish|register|remove|reset|restart|revoke|set|start|stop|suspend|uninstall|unregister|update)-[a-z0-9]+$`)
 	setUpTools = windows.Set("conda mamba micromamba fnm mise starship zoxide oh-my-posh pyenv rbenv direnv")
 )
 
 func (e *evaluator) invoke(program windows.Word, args []argument, s stage) value {
+	if !e.Spend(s.input.size()) {
+		return unknown()
+	}
 	call := windows.Call{Words: []windows.Word{program}, Input: s.input.stream(s.piped), Writes: s.outputs}
 	for _, arg := range args {
+		if !e.Spend(arg.value.size()) {
+			return unknown()
+		}
 		call.Words = append(call.Words, arg.asWritten().words...)
-	}
-	if !e.Spend(len(call.Words) * wordCost) {
-		return unknown()
 	}
 	name := modulePrefix.ReplaceAllString(strings.ToLower(program.Text), "$1")
 	if cmdletName := e.cmdletFor(name, call.Words[1:]); cmdletName != "" {
@@ -94,8 +97,6 @@ func (e *evaluator) invoke(program windows.Word, args []argument, s stage) value
 	out.isSetUp = setUpTools[windows.ProgramName(name)]
 	return out
 }
-
-const wordCost = 32
 
 // windowsPrograms are taken for Windows's, and not for the POSIX programs of the same names.
 var windowsPrograms = windows.Set("ping tracert where tree format more")

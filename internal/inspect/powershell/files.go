@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/windows"
 )
 
@@ -55,8 +56,8 @@ func getChildItem(c *invocation) {
 	if c.showsEnvironment() {
 		return
 	}
-	folders := c.items()
-	if c.get("path").isEmpty() && !c.piped {
+	folders := c.items().and(c.get("name")) // -Name is a switch here, so what follows it is a path
+	if c.get("path", "name").isEmpty() && !c.piped {
 		folders = literal(".")
 	}
 	c.like("ls", folders.words...)
@@ -134,8 +135,14 @@ func setContent(c *invocation) {
 	if c.has("path") {
 		text = text.and(c.input)
 	}
-	if !c.setsEnvironment(text) {
-		c.writes(text, c.paths())
+	switch paths := c.paths(); {
+	case c.setsEnvironment(text):
+	case len(paths) == 1 && text.source != "" && text.source == filepaths.Join(c.Dir(), paths[0].Text):
+		c.like("sed -i s", paths...) // the file's own text goes back into it
+		c.input, c.piped = text, true
+		c.gives(value{})
+	default:
+		c.writes(text, paths)
 	}
 }
 
@@ -208,6 +215,7 @@ func expandArchive(c *invocation) {
 
 func setLocation(c *invocation) {
 	c.like("cd", c.paths()...)
+	_, c.meaning.DumpsEnv = c.variableIn() // all that there is to do there is to list it
 	c.gives(value{})
 }
 

@@ -107,8 +107,11 @@ func (e *evaluator) useMember(target value, name string, args []value) value {
 		}
 	}
 	out := derived(append(slices.Clip(args), target)...)
-	if name == "new" {
+	switch name {
+	case "new":
 		out.typeName = target.typeName
+	case "add", "setrequestheader": // they give nothing back
+		out = value{}
 	}
 	if !pureTypes[target.typeName] && !pureMethods[name] {
 		c.does(windows.Meaning{})

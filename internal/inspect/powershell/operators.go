@@ -34,7 +34,9 @@ func (e *evaluator) operation(n *syntax.Operation) value {
 		if len(right.words) > 0 && right.words[0].Text == regexp.QuoteMeta(right.words[0].Text) {
 			return e.replace(left, right.words[0], windows.Join(right.words[1:], ""))
 		}
-		return derived(left, right)
+		out := derived(left, right)
+		out.source = left.source
+		return out
 	case "-match", "-imatch", "-cmatch":
 		e.variables["matches"] = derived(left)
 		return picked(left)
@@ -96,7 +98,7 @@ func (e *evaluator) format(pattern, args value) value {
 }
 
 func (e *evaluator) cast(n *syntax.Cast) value {
-	if n.Operand == nil {
+	if e.all(n.Code); n.Operand == nil {
 		return value{typeName: n.Type}
 	}
 	operand := e.evaluate(n.Operand)

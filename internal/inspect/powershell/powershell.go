@@ -84,14 +84,21 @@ func (e *evaluator) run(call windows.Call) windows.Stream {
 	return out
 }
 
+// evaluate pays for each value that it gives, which bounds all that is done with values.
 func (e *evaluator) evaluate(node syntax.Node) value {
-	if text, ok := node.(*syntax.Text); ok {
-		return literal(text.Value)
-	}
 	if node == nil || !e.Spend(0) {
 		return value{}
 	}
+	if out := e.valueOf(node); e.Spend(out.size()) {
+		return out
+	}
+	return value{}
+}
+
+func (e *evaluator) valueOf(node syntax.Node) value {
 	switch n := node.(type) {
+	case *syntax.Text:
+		return literal(n.Value)
 	case *syntax.Block:
 		return e.all(n.Statements)
 	case *syntax.List:
@@ -130,6 +137,9 @@ func (e *evaluator) evaluate(node syntax.Node) value {
 
 func (e *evaluator) all(nodes []syntax.Node) (out value) {
 	for _, node := range nodes {
+		if !e.Spend(wordCost * len(out.words)) {
+			break
+		}
 		out = out.and(e.evaluate(node))
 	}
 	return out

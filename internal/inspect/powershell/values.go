@@ -58,6 +58,17 @@ func (v value) origin() (all windows.Word) {
 // word gives the value as PowerShell puts it in a string.
 func (v value) word() windows.Word { return windows.Join(v.words, " ") }
 
+// wordCost is counted for each item, beside its text.
+const wordCost = 32
+
+func (v value) size() int {
+	size := wordCost * len(v.fields)
+	for _, w := range v.words {
+		size += wordCost + len(w.Text)
+	}
+	return size
+}
+
 func (v value) isEmpty() bool { return len(v.words) == 0 }
 
 // and gives the items of both values.

@@ -72,7 +72,7 @@ func (e *evaluator) set(name string, v value) {
 	if e.uncertain > 0 {
 		v = e.variables[k].and(v).guessed()
 	}
-	if k != "null" {
+	if k != "null" && k != "home" { // PowerShell refuses to set $HOME, and goes on with the real one
 		e.variables[k] = v
 	}
 }
@@ -122,6 +122,7 @@ func (e *evaluator) assign(target syntax.Node, v value) {
 	case *syntax.Variable:
 		e.set(t.Name, v)
 	case *syntax.Cast:
+		e.all(t.Code)
 		e.assign(t.Operand, v)
 	case *syntax.List:
 		for _, item := range t.Items {
@@ -209,6 +210,7 @@ func (e *evaluator) bindParameters(declared *syntax.Parameters, args []argument)
 			item, byDefault = assignment.Target, e.evaluate(assignment.Value)
 		}
 		for cast, ok := item.(*syntax.Cast); ok; cast, ok = item.(*syntax.Cast) {
+			e.all(cast.Code)
 			item = cast.Operand
 		}
 		if variable, ok := item.(*syntax.Variable); ok && len(names) < maxValues {

@@ -55,12 +55,14 @@ func (w *windowsReader) Unreadable(why string) {
 	}
 }
 
+// stepBytes is counted for each step, beside the text that it builds.
+const stepBytes = 128
+
 func (w *windowsReader) Spend(bytes int) bool {
-	if w.r.built += bytes; w.r.built > maxTextBytes {
+	if w.r.built += stepBytes + bytes; w.r.built > maxTextBytes {
 		w.r.exceed("bytes of expansions", maxTextBytes)
-		return false
 	}
-	return w.r.visit()
+	return w.r.built <= maxTextBytes
 }
 
 func (w *windowsReader) SetVariable(name string, value windows.Word) {
@@ -217,7 +219,9 @@ func (r *reader) explained(words []word, m *windows.Meaning, s scope) (out strea
 		}
 	}
 	if plain := r.fromWindows(m.Plain); len(plain) > 0 {
-		c.plain = newCommand(plain)
+		if c.plain = newCommand(plain); c.written == nil {
+			c.alias, c.plain = c.plain, nil
+		}
 	}
 	if words[0].unknown {
 		c.Doubt = "its program is only known when it runs"

@@ -120,7 +120,10 @@ func (p *parser) unary() Node {
 	}
 	operator := p.takeAny("++", "--", "!", ",", "+", "-")
 	if operator == "" {
-		return p.postfix(p.primary())
+		value := p.postfix(p.primary())
+		p.skipSpace()
+		p.takeAny("++", "--")
+		return value
 	}
 	if operator == "-" {
 		operator += strings.ToLower(p.takeWhile(isLetter))
@@ -130,7 +133,7 @@ func (p *parser) unary() Node {
 }
 
 func (p *parser) cast() Node {
-	cast := &Cast{Type: p.typeName()}
+	cast := p.typeName()
 	if p.seesOneOf(".:") {
 		return p.postfix(cast)
 	}
@@ -145,24 +148,29 @@ func (p *parser) cast() Node {
 }
 
 // typeName reads what stands in square brackets, without "System.".
-func (p *parser) typeName() string {
-	start := p.at
+func (p *parser) typeName() *Cast {
+	p.enter()
+	defer p.leave()
+	cast, start, inArguments := &Cast{}, p.at, false
 	for open := 0; !p.done(); {
 		switch {
-		case p.seesOneOf(`'"`):
-			p.primary()
+		case p.seesOneOf(`'"{`), p.sees("(") && inArguments:
+			cast.Code = append(cast.Code, p.primary())
+		case p.take("("):
+			inArguments = true
 		case p.take("["):
 			open++
 		case p.take("]"):
 			if open--; open == 0 {
-				return strings.TrimPrefix(strings.ToLower(strings.TrimSpace(p.text[start+1:p.at-1])), "system.")
+				cast.Type = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(p.text[start+1:p.at-1])), "system.")
+				return cast
 			}
 		default:
 			p.at++
 		}
 	}
 	p.unexpected()
-	return ""
+	return cast
 }
 
 func (p *parser) primary() Node {
@@ -201,7 +209,6 @@ func (p *parser) postfix(value Node) Node {
 		case p.takeMemberOperator():
 			value = p.member(value)
 		default:
-			p.takeAny("++", "--")
 			return value
 		}
 	}

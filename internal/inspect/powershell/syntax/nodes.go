@@ -75,6 +75,7 @@ type (
 	Cast struct {
 		Type    string
 		Operand Node
+		Code    []Node // what may run among an attribute's arguments
 	}
 
 	// Member is a property or a method call.

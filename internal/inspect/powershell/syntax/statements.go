@@ -178,7 +178,7 @@ func (p *parser) class() Node {
 	for p.skipLines(); !p.seesOneOf("}\x00"); p.skipLines() {
 		switch {
 		case p.sees("["):
-			p.typeName()
+			control.Conditions = append(control.Conditions, p.typeName())
 		case p.sees("("):
 			control.Conditions = append(control.Conditions, p.parameters())
 		case p.sees("{"):
@@ -275,10 +275,8 @@ func (p *parser) command() Stage {
 	for p.skipSpace(); !p.seesOneOf(statementEnds + "|&"); p.skipSpace() {
 		switch {
 		case p.redirection(&stage):
-		case p.take("--% "): // the rest goes to the program as it stands
-			for field := range strings.FieldsSeq(p.takeWhile(func(c byte) bool { return c != '\n' && c != '|' })) {
-				command.Words = append(command.Words, &Text{strings.Trim(field, `"`)})
-			}
+		case p.take("--% "):
+			command.Words = append(command.Words, p.unparsed()...)
 		default:
 			command.Words = append(command.Words, p.argument())
 		}

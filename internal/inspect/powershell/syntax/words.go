@@ -75,6 +75,25 @@ func (p *parser) word() Node {
 	return t.node()
 }
 
+// unparsed reads what follows --%, which goes to the program as it stands.
+func (p *parser) unparsed() (words []Node) {
+	var text []byte
+	for quoted := false; ; p.at++ {
+		ended := p.seesOneOf("\n\x00") || !quoted && (p.sees("|") || p.sees("&&"))
+		switch {
+		case p.sees(`"`):
+			quoted = !quoted
+		case !ended && (quoted || !p.sees(" ")):
+			text = append(text, p.peek(0))
+		case len(text) > 0:
+			words, text = append(words, &Text{string(text)}), nil
+		}
+		if ended {
+			return words
+		}
+	}
+}
+
 func (p *parser) memberOf(value Node) Node {
 	if p.seesOneOf(".[:") {
 		return p.postfix(value)
@@ -95,6 +114,10 @@ func (t *template) flush() {
 }
 
 func (t *template) add(part Node) {
+	if text, ok := part.(*Text); ok {
+		t.text = append(t.text, text.Value...)
+		return
+	}
 	t.flush()
 	t.parts = append(t.parts, part)
 }
@@ -217,7 +240,7 @@ func (p *parser) hereString() Node {
 			return t.node()
 		case p.at == start:
 			p.at++
-		case quote == '"' && !p.sees("`"+end):
+		case quote == '"':
 			p.character(&t)
 		default:
 			t.text = append(t.text, p.peek(0))
