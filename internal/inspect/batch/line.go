@@ -89,7 +89,7 @@ func (s *scanner) expand() (windows.Word, bool) {
 	case match[6] == "0" && match[5] != "":
 		value = windows.Word{Text: "./"} // the script's own folder
 	case edited:
-		value = windows.Word{Text: "$_", Unknown: true, Secret: windows.Variable(s, name).Secret}
+		value = windows.Word{Text: "$_", Unknown: true, Secret: s.Variable(name).Secret}
 	case isSet:
 	case match[6] != "" && match[5] == "" && (s.text[1:2] != "*" && length < len(s.text) && isAlphanumeric(s.text[length]) || match[6] > "9"):
 		return windows.Word{}, false // as in %20 and --format=%h
@@ -98,7 +98,7 @@ func (s *scanner) expand() (windows.Word, bool) {
 	case name == "CD" && s.Dir() != "":
 		value = windows.Word{Text: s.Dir()}
 	default:
-		value = windows.Variable(s, name)
+		value = s.Variable(name)
 	}
 	s.text = s.text[length:]
 	if !s.Spend(len(value.Text)) {

@@ -85,9 +85,9 @@ var (
 		inputobject uri url method body headers contenttype outfile infile form timeoutsec useragent proxy credential websession
 		sessionvariable maximumredirection maximumretrycount retryintervalsec authentication token certificate statuscodevariable
 		responseheadersvariable argumentlist args verb workingdirectory windowstyle redirectstandardoutput redirectstandarderror
-		redirectstandardinput name id processname propertytype algorithm compressionlevel pathtype childpath additionalchildpath
+		redirectstandardinput name id processname propertytype comobject algorithm compressionlevel pathtype childpath additionalchildpath
 		foregroundcolor backgroundcolor separator width property expandproperty computername port count informationlevel
-		typename comobject classname class query namespace methodname arguments scope source displayname transfertype priority
+		typename classname class query namespace methodname arguments scope source displayname transfertype priority
 		execute argument aclobject server`)
 )
 

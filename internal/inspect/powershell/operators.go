@@ -16,10 +16,6 @@ func (e *evaluator) operation(n *syntax.Operation) value {
 	case ",":
 		return right
 	case "+":
-		_, isList := n.Left.(*syntax.List)
-		if isList {
-			return left.and(right)
-		}
 		return e.add(left, right)
 	case "??":
 		return left.and(right).guessed()
@@ -57,8 +53,10 @@ func picked(lines value) value {
 
 // add appends to a list, or to a text.
 func (e *evaluator) add(left, right value) value {
-	if len(left.words) > 1 && !left.origin().Guessed || strings.HasPrefix(right.word().Text, "-") && len(right.words) > 1 {
-		return left.and(right)
+	if left.isList {
+		all := left.and(right)
+		all.isList = true
+		return all
 	}
 	return e.product(left, right)
 }

@@ -5,6 +5,7 @@
 package powershell
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -102,7 +103,13 @@ func (e *evaluator) valueOf(node syntax.Node) value {
 	case *syntax.Block:
 		return e.all(n.Statements)
 	case *syntax.List:
-		return e.all(n.Items)
+		if len(n.Items) > maxValues {
+			e.Unreadable(fmt.Sprintf("it has a list of more than %d items", maxValues))
+			return unknown()
+		}
+		out := e.all(n.Items)
+		out.isList = true
+		return out
 	case *syntax.Control:
 		return e.control(n)
 	case *syntax.ScriptBlock:

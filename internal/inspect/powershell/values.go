@@ -16,6 +16,7 @@ type value struct {
 	fields []parameter    // a hash table's
 
 	typeName  string // it is this type, or an object of it
+	isList    bool   // it was written as an array
 	isBlock   bool   // it is a script block, and words are its output
 	source    string // the local file that it is the text of, if so
 	isSetUp   bool   // it is what a version manager prints for a shell to evaluate
@@ -80,6 +81,7 @@ func (v value) and(other value) value {
 		return v
 	}
 	all := value{words: slices.Concat(v.words, other.words), items: max(v.items, other.items), recursive: v.recursive || other.recursive}
+	all.isList = v.isList || other.isList
 	if len(all.words) > maxValues {
 		all.words = append(all.words[:maxValues-1], derived(all).words...)
 	}

@@ -35,7 +35,7 @@ func (e *evaluator) lookUp(name string) value {
 		return v
 	}
 	if variable, found := strings.CutPrefix(k, "env:"); found {
-		return single(windows.Variable(e, variable))
+		return single(e.Variable(variable))
 	}
 	if text, found := automatic[k]; found {
 		return literal(text)

@@ -40,7 +40,16 @@ type windowsReader struct {
 
 func (w *windowsReader) Dir() string { return w.r.dir }
 
-func (w *windowsReader) IsSecretName(variable string) bool { return isSecretName(variable) }
+func (w *windowsReader) Variable(name string) windows.Word {
+	name = strings.ToUpper(name)
+	if folder, found := filepaths.WindowsFolder(name); found {
+		return windows.Word{Text: folder}
+	}
+	values := w.r.lookUp(name)
+	last := values[len(values)-1]
+	last.captures = partOf(values)[0].captures
+	return toWindows(last)
+}
 
 func (w *windowsReader) IsPlainSetting(text string) bool {
 	_, isFolder := filepaths.WindowsFolder(text)
@@ -145,6 +154,10 @@ func fromWindows(w windows.Word) word {
 	return word{text: w.Text, unknown: w.Unknown, guessed: w.Guessed, download: w.Download, secret: w.Secret, captures: captureSet(w.Outputs)}
 }
 
+func toWindows(w word) windows.Word {
+	return windows.Word{Text: w.text, Unknown: w.unknown, Guessed: w.guessed, Download: w.download, Secret: w.secret, Outputs: uint64(w.captures)}
+}
+
 func (r *reader) fromWindows(list []windows.Word) (words []word) {
 	for _, w := range list {
 		if r.built += len(w.Text); r.built > maxTextBytes {
@@ -192,7 +205,7 @@ func (r *reader) windowsProgram(words []word, s scope) (out stream, found bool) 
 	}
 	list := make([]windows.Word, len(words))
 	for i, w := range words {
-		list[i] = windows.Word{Text: w.text, Unknown: w.unknown, Guessed: w.guessed, Download: w.download, Secret: w.secret, Outputs: uint64(w.captures)}
+		list[i] = toWindows(w)
 	}
 	return r.explained(words, windows.Explain(list), s), true
 }

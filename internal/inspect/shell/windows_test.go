@@ -134,7 +134,7 @@ func TestPowerShellTellsAKeptSecretFromAShownOne(t *testing.T) {
 func TestALineOfUndeclaredLanguage(t *testing.T) {
 	isRisky := func(c *Command) bool { return c.Risk != "" || c.Unreadable != "" || forcePush.Names(c) }
 	check(t, someIn("", isRisky), []string{
-		`Remove-Item ~ -Recurse`, `rm ..\..\kim -r`, `del /s /q %USERPROFILE%`, `Get-Date <# ; git push -f #>`, `Get-Date; & $tool`, `$tool a`,
+		`Remove-Item ~ -Recurse`, `rm ..\..\kim -r`, `del /s /q %USERPROFILE%`, "Get-Date @'\n'; git push -f; '\n'@", `Get-Date; & $tool`, `$tool a`,
 	}, []string{
 		`$a = gci; $a.Count`, `cd "C:\a\"; ls`, `& .\a.exe`, `find a\b -exec rm -rf {} \;`, "rm -rf a\\b \\\n c", `rm -rf "$a"/*; grep 'a\.b' c`,
 	})
@@ -147,9 +147,9 @@ func TestWindowsLinesPastALimit(t *testing.T) {
 	many := strings.Repeat
 	for language, lines := range map[windows.Language][]string{
 		windows.PowerShell: {
-			many("a", MaxBytes+1), many("a;", MaxCommands+1), many("(", 100_000), "1" + many("+1", 100_000), many("1,", 100_000) + "1",
+			many("a", MaxBytes+1), many("a;", MaxCommands+1), many("(", 100_000), "1" + many("+1", 2000), many("1,", 300) + "1",
 			"$a='x';" + many("$a+=$a;", 100), `$a='iex $a';iex $a`, "a" + many(" b", MaxWords), many("cmd /c ", 100) + "a",
-			"function f{" + many("1;", 1000) + "}" + many("f;", 900), "$a='" + many("x", 100_000) + "';" + many("$a,$a;", 1000),
+			"function f{" + many("1;", 100) + "}" + many("f;", 900), "$a='" + many("x", 100_000) + "';" + many("$a,$a;", 1000),
 		},
 		windows.Cmd: {many("(", 100_000), many("a&", MaxCommands+1), "set a=x\n" + many("set a=%a%%a%\n", 100), many("if a==a ", 100) + "b"},
 	} {

@@ -4,11 +4,7 @@
 // judges that one, so each rule about rm, cp, curl or sudo is written once and holds on every system.
 package windows
 
-import (
-	"strings"
-
-	"github.com/cepd/cepd/internal/inspect/filepaths"
-)
+import "strings"
 
 // Word is an argument after expansion.
 type Word struct {
@@ -126,23 +122,14 @@ type Reader interface {
 	Unreadable(why string)
 	// SetVariable notes a change to the environment.
 	SetVariable(name string, value Word)
-	// IsSecretName reports whether a variable of the environment is named like a secret.
-	IsSecretName(variable string) bool
+	// Variable gives the value that a variable of the environment has, as far as the line tells.
+	Variable(name string) Word
 	// IsPlainSetting reports whether variables whose names hold this text are known to be no secrets.
 	IsPlainSetting(text string) bool
 	// Dir gives the normal path of the current folder, or "".
 	Dir() string
 	// Spend counts one step that builds so much text, and reports whether there is room for it.
 	Spend(bytes int) bool
-}
-
-// Variable gives the value that a variable of the environment has before the line sets it.
-func Variable(r Reader, name string) Word {
-	if folder, found := filepaths.WindowsFolder(name); found {
-		return Word{Text: folder}
-	}
-	name = strings.ToUpper(name)
-	return Word{Text: "$" + name, Unknown: true, Secret: r.IsSecretName(name)}
 }
 
 // ByName turns a table whose keys list several names into one with a key for each.

@@ -75,7 +75,8 @@ func (p *parser) expression() Node { return p.binary(choice) }
 
 func (p *parser) binary(least int) Node {
 	left := p.array()
-	for {
+	for links := 0; ; links++ {
+		p.limit(links, maxChain)
 		p.skipSpace()
 		operator, binding := p.operator()
 		if binding < least {
@@ -202,7 +203,8 @@ func (p *parser) primary() Node {
 
 // postfix reads the members and indexes that follow a value.
 func (p *parser) postfix(value Node) Node {
-	for {
+	for links := 0; ; links++ {
+		p.limit(links, maxChain)
 		switch {
 		case p.takeAny("[", "?[") != "":
 			value = &Index{value, &List{p.expressions("]")}}

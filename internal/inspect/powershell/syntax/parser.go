@@ -7,8 +7,10 @@ import (
 	"unicode"
 )
 
-// maxDepth bounds the parser's recursion. One level of brackets takes two.
-const maxDepth = 128
+const (
+	maxDepth = 128  // of the parser's recursion; one level of brackets takes two
+	maxChain = 1000 // operators or members in a row, each of which deepens the tree
+)
 
 // ErrTooDeep is the error for a script that is nested past all reason.
 var ErrTooDeep = errors.New("it is nested too deeply")
@@ -69,7 +71,12 @@ func (p *parser) unexpected() {
 
 // enter goes one level deeper. The caller defers leave.
 func (p *parser) enter() {
-	if p.depth++; p.depth > maxDepth && p.err == nil {
+	p.depth++
+	p.limit(p.depth, maxDepth)
+}
+
+func (p *parser) limit(levels, most int) {
+	if levels > most && p.err == nil {
 		p.err, p.at = ErrTooDeep, len(p.text)
 	}
 }

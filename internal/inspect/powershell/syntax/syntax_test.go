@@ -88,7 +88,7 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 }
 
 func TestNestingIsBounded(t *testing.T) {
-	for _, opener := range []string{"(", "{", "@{a=", `"$(`, "!", "[a]", "$a[", "$a=", "1 ? ", "a (", "$a.b(", "if(1){"} {
+	for _, opener := range []string{"(", "{", "@{a=", `"$(`, "!", "[a]", "$a[", "$a=", "1 ? ", "a (", "$a.b(", "if(1){", "1+", "$a."} {
 		if _, err := Parse(strings.Repeat(opener, 10_000)); !errors.Is(err, ErrTooDeep) {
 			t.Errorf("%q gives %v", opener, err)
 		}
