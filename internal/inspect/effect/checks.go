@@ -128,7 +128,7 @@ type line struct {
 }
 
 var (
-	finders   = setOf("pgrep pidof grep egrep rg awk lsof fuser cat docker")
+	finders   = setOf("pgrep pidof grep egrep rg awk lsof fuser cat docker findstr get-nettcpconnection")
 	narrowers = setOf("grep egrep rg head tail")
 	guardName = regexp.MustCompile(`cep\[?d\b|\[c\]epd|\b8470\b`)
 )

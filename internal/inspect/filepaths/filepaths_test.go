@@ -60,7 +60,7 @@ func TestGlobs(t *testing.T) {
 	const fitting = `\\.\pipe\a //./srv/conf/a /srv/conf /srv/conf/a/b /srv/*/a /srv/c?nf/a /srv/** ../../../srv/conf/a c:/VAULT/a /mnt/c/Vault/a
 		/opt/keys/a /home/bo/notes/a.txt /root/notes/a.txt ~/diary /data/raw/a.csv /data/a/b/raw/a.csv
 		.env /a/.ENV .env.local .en* .e?v .* ~/.ssh a/.ssh/b/c app/config/a.key cred*.json`
-	const others = `/srv/config/a /srv /SRV/conf/a srv/conf/a ../srv/conf/a /x/srv/conf/a /srv/www/** C:/vault2/a D:/vault/a
+	const others = `/srv/config/a /srv /SRV/conf/a srv/conf/a ../srv/conf/a ../../*/conf /x/srv/conf/a /srv/www/** C:/vault2/a D:/vault/a
 		/opt/keys2 ~/notes/a/b.txt /data/raw/a/b.csv .env.example .env/bin/python a.env.ts * *.json src/** a.ssh config/a/b.key`
 	for want, names := range map[bool]string{true: fitting, false: others} {
 		for name := range strings.FieldsSeq(names) {

@@ -112,6 +112,9 @@ func aliases(name string) []string {
 		for strings.HasPrefix(name, "../") {
 			name = name[len("../"):]
 		}
+		if strings.HasPrefix(name, "*") { // but then it would name the folder that it is after
+			return nil
+		}
 		return append(aliases("/"+name), "/"+name)
 	}
 	if !IsAbs(name) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
 	"github.com/cepd/cepd/internal/inspect/windows"
 )
@@ -111,7 +112,6 @@ func otherCmdlet(c *invocation) {
 		all = all.and(p.value)
 	}
 	c.meaning.Reads = pathsAmong(all)
-	c.gives(single(windows.Word{Text: "$_", Unknown: true, Download: c.input.origin().Download}))
 }
 
 func pathsAmong(v value) []windows.Word {
@@ -164,7 +164,20 @@ func measureObject(c *invocation) {
 	}
 }
 
-func whereObject(c *invocation) { c.computes(c.input.narrowed()) }
+// whereObject follows a condition on the name alone, which is as good as naming the files or processes.
+func whereObject(c *invocation) {
+	names := comparedNames(spelling(c.syntax.Words[1:]))
+	switch {
+	case c.input.items == processes && len(names) > 0:
+		c.computes(asItems(value{words: windows.Command(strings.Join(names, " "))}, processes))
+	case c.input.items == files && len(names) == 1 && filepaths.NamesAll(c.input.word().Text):
+		picked := c.input.each(func(w windows.Word) windows.Word { return w.With(strings.TrimSuffix(w.Text, "*") + names[0]) })
+		picked.recursive = picked.recursive && names[0] == "*"
+		c.computes(picked)
+	default:
+		c.computes(c.input.narrowed())
+	}
+}
 
 func selectObject(c *invocation) {
 	out := c.input

@@ -14,6 +14,7 @@ type stage struct {
 	input   value
 	piped   bool
 	outputs []windows.Word
+	syntax  *syntax.Command
 	later   []syntax.Stage
 }
 
@@ -21,6 +22,7 @@ func (e *evaluator) pipeline(n *syntax.Pipeline) (out value) {
 	for i, node := range n.Stages {
 		s := stage{input: out, piped: i > 0, outputs: e.all(node.Outputs).words, later: n.Stages[i+1:]}
 		if command, ok := node.Node.(*syntax.Command); ok {
+			s.syntax = command
 			out = e.command(command, s)
 		} else if out = e.evaluate(node.Node); len(s.outputs) > 0 {
 			e.echo("write-output", out, s)

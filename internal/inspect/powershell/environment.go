@@ -71,7 +71,7 @@ func (e *evaluator) showsNoSecret(stages []syntax.Stage) bool {
 		case "select-object", "foreach-object", "format-table":
 			return slices.Contains(namesOnly, strings.Join(words[1:], " "))
 		case "where-object":
-			if e.picksPlainSettings(words[1:]) {
+			if names := comparedNames(words[1:]); len(names) > 0 && e.arePlainSettings(strings.Join(names, "|")) {
 				return true
 			}
 			if slices.Contains(words[1:], "?") {
@@ -85,46 +85,4 @@ func (e *evaluator) showsNoSecret(stages []syntax.Stage) bool {
 	return false
 }
 
-var (
-	namesOnly      = []string{"name", "-property name", "-expandproperty name", "-expand name", "$_ name"}
-	conditionWords = []string{"$_", "name", "key", "-like", "-match", "-eq", "-in", "-or"}
-)
-
-func (e *evaluator) picksPlainSettings(condition []string) bool {
-	patterns := slices.DeleteFunc(slices.Clone(condition), func(word string) bool { return slices.Contains(conditionWords, word) })
-	return len(patterns) > 0 && e.arePlainSettings(strings.Join(patterns, "|"))
-}
-
-// spelling gives the words of simple syntax in lower case, and "?" for anything that could do something.
-func spelling(nodes []syntax.Node) (words []string) {
-	for _, node := range nodes {
-		switch n := node.(type) {
-		case *syntax.Text:
-			words = append(words, strings.ToLower(n.Value))
-		case *syntax.Parameter:
-			words = append(words, strings.ToLower(n.Name))
-		case *syntax.Variable:
-			words = append(words, "$"+key(n.Name))
-		case *syntax.ScriptBlock:
-			words = append(words, spelling(n.Body.Statements)...)
-		case *syntax.Block:
-			words = append(words, spelling(n.Statements)...)
-		case *syntax.List:
-			words = append(words, spelling(n.Items)...)
-		case *syntax.Member:
-			words = append(words, spelling(append([]syntax.Node{n.Target, n.Name}, n.Args...))...)
-		case *syntax.Operation:
-			words = slices.Concat(words, spelling([]syntax.Node{n.Left}), []string{n.Operator}, spelling([]syntax.Node{n.Right}))
-		case *syntax.Pipeline:
-			for _, s := range n.Stages {
-				words = append(words, spelling([]syntax.Node{s.Node})...)
-			}
-		default:
-			words = append(words, "?")
-		}
-		if len(words) > maxValues {
-			return []string{"?"}
-		}
-	}
-	return words
-}
+var namesOnly = []string{"name", "-property name", "-expandproperty name", "-expand name", "$_ name"}

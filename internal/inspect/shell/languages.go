@@ -77,7 +77,7 @@ func parseEither(line, dir string) *Line {
 		return asBash.plus(asPowerShell)
 	}
 	for _, c := range asBash.Commands {
-		if c.Unreadable != "" && !strings.HasPrefix(c.Unreadable, overLimitReason) {
+		if c.Unreadable != "" && !asBash.Cut {
 			c.Unreadable, c.Doubt = "", "it was read as PowerShell, and as Bash "+c.Unreadable
 		}
 	}
@@ -88,5 +88,6 @@ func (l *Line) plus(other *Line) *Line {
 	l.Commands = append(l.Commands, other.Commands...)
 	l.Paths = append(l.Paths, other.Paths...)
 	l.Endpoints = append(l.Endpoints, other.Endpoints...)
+	l.Cut = l.Cut || other.Cut
 	return l
 }

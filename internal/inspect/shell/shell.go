@@ -217,12 +217,10 @@ func (r *reader) visit() bool {
 	return r.nodes <= maxNodes
 }
 
-const overLimitReason = "it has more than"
-
 func (r *reader) exceed(what string, limit int) {
 	if !r.line.Cut {
 		r.line.Cut = true
-		r.line.Commands = append(r.line.Commands, &Command{Unreadable: fmt.Sprintf("%s %d %s", overLimitReason, limit, what)})
+		r.line.Commands = append(r.line.Commands, &Command{Unreadable: fmt.Sprintf("it has more than %d %s", limit, what)})
 	}
 }
 

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -177,19 +178,23 @@ func (r *reader) runOnWindows(words []word, s scope) stream {
 	program := &words[0]
 	program.text = strings.ReplaceAll(program.text, `\`, "/")
 	isDownload := r.isDownload(*program) || r.isDownload(program.with(program.text+".exe")) || isRemoteCode(program.text)
-	if !strings.Contains(program.text, "/") && isScriptName(program.text) {
-		program.text = "./" + program.text
-	}
 	first := len(r.line.Commands)
 	out := r.run(words, s)
-	if isDownload && len(r.line.Commands) > first {
-		r.line.Commands[first].Risk = RunsDownload
+	if len(r.line.Commands) == first {
+		return out
+	}
+	c := r.line.Commands[first]
+	if isDownload {
+		c.Risk = RunsDownload
+	}
+	if path.Ext(program.text) == "" && !c.ReadOnly {
+		for _, ending := range []string{".bat", ".cmd", ".ps1"} {
+			c.Runs = append(c.Runs, r.resolve(program.text+ending))
+		}
+	} else if c.path == "" && scriptLanguage(program.text) != "" {
+		c.Runs = append(c.Runs, r.resolve(program.text))
 	}
 	return out
-}
-
-func isScriptName(name string) bool {
-	return scriptLanguage(name) != "" && !strings.HasSuffix(strings.ToLower(name), ".cmd")
 }
 
 // isRemoteCode holds for a web address, and for a share that Windows opens over the web.
@@ -225,7 +230,8 @@ func (r *reader) explained(words []word, m *windows.Meaning, s scope) (out strea
 		c.written, c.path = written, written.path
 	} else {
 		r.line.Commands = append(r.line.Commands, c)
-		c.tampered, c.delegated, c.Env = s.tampered || r.tampered, s.delegated, s.env
+		c.tampered, c.delegated = s.tampered || r.tampered, s.delegated
+		c.Input, c.Env = s.stdin.text, s.env
 		c.ReadOnly = m.ReadOnly && !s.writes
 		if !m.ReadOnly || len(m.Starts) > 0 {
 			r.shown |= joined(words).captures

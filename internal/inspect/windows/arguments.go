@@ -134,7 +134,7 @@ func (a arguments) plain(name string) []Word {
 		words = append(words, operand.With(strings.ToLower(operand.Text)))
 	}
 	for _, s := range a.switches {
-		words = append(words, Word{Text: "--" + s.name})
+		words = append(words, Word{Text: strings.TrimSuffix("--"+s.name+"="+strings.ToLower(s.value.Text), "=")})
 	}
 	return words
 }

@@ -54,7 +54,9 @@ kill:
   kill: ["@kills-all", "@every-process"]
   tamper: ["@finds-guard"]
 pkill killall:
-  kill: ["-u|-U|--user @one-operand", "... sshd|systemd|launchd|init|dockerd|loginwindow|windowserver"]
+  kill: ["-u|-U|--user @one-operand", "... sshd|systemd|launchd|init|dockerd|loginwindow|windowserver",
+    "... explorer|svchost|winlogon|wininit|csrss|lsass"]
+  weaken: [... msmpeng|mssense]
   tamper: ["@matches-guard"]
 killall5:
   kill: [any]
