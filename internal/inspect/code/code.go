@@ -20,8 +20,15 @@ type Findings struct {
 	Requests  []string // the distinct calls that use the network
 	URLs      []string // for each such call that takes a URL: the literal, or ComputedURL
 	Files     []File
+	Named     []string   // files that it loads as settings, or names without opening them
 	Commands  [][]string // a shell line alone, or a program and its arguments
 	DumpsEnv  bool
+}
+
+// inspection gathers Findings.
+type inspection struct {
+	Findings
+	paths paths
 }
 
 // File is a file that a program names in a literal.
@@ -53,15 +60,28 @@ var (
 	}
 	starters = set(`system popen exec execSync execFile execFileSync spawn spawnSync shell_exec os.system os.popen os.execvp
 		os.execlp pty.spawn exec.Command`)
-	openers  = set("open Path readFile readFileSync createReadStream read_csv load_dotenv dotenv_values ReadFile file_get_contents")
+	openers  = set("open readFile readFileSync createReadStream read_csv dotenv_values ReadFile file_get_contents")
 	writers  = set("writeFile writeFileSync appendFile appendFileSync createWriteStream WriteFile file_put_contents")
 	copiers  = set("shutil.copy shutil.copy2 shutil.copyfile shutil.move os.rename os.replace copyFile copyFileSync renameSync")
 	printers = set("print pprint log dumps stringify puts")
 )
 
+var (
+	databaseDrivers = []string{"psycopg", "psycopg2", "asyncpg", "pymysql", "MySQLdb", "mysql.connector", "pyodbc"}
+	// sameAsCommand holds the library calls that are judged as the command which does the same.
+	sameAsCommand = map[string][]string{
+		"delete_bucket":       {"aws", "s3api", "delete-bucket"},
+		"terminate_instances": {"aws", "ec2", "terminate-instances"},
+		"delete_db_instance":  {"aws", "rds", "delete-db-instance"},
+		"delete_db_cluster":   {"aws", "rds", "delete-db-cluster"},
+		"delete_stack":        {"aws", "cloudformation", "delete-stack"},
+		"dropDatabase":        {"mongosh", "--eval", "db.dropDatabase()"},
+	}
+)
+
 // Inspect reads a program's source.
 func Inspect(source string) Findings {
-	var f Findings
+	f := inspection{paths: paths{}}
 	tokens := tokenize(source)
 	imported := map[string]string{}
 	for i, t := range tokens {
@@ -70,6 +90,9 @@ func Inspect(source string) Findings {
 		}
 		if t.text == "import" {
 			noteImports(imported, tokens, i)
+		}
+		if i+2 < len(tokens) && tokens[i+1].is("=") {
+			f.paths.assign(t.text, tokens[i+2:])
 		}
 		if t.text == "in" {
 			f.DumpsEnv = f.DumpsEnv || printsEachVariable(tokens[i+1:])
@@ -84,19 +107,23 @@ func Inspect(source string) Findings {
 			called = strings.TrimPrefix(tokens[i-2].text, "node:") + called
 		}
 		args := arguments(tokens[i+2:])
-		if next := i + 2 + len(args) + 1; strings.HasSuffix(called, "Path") && next < len(tokens) && changesPath(tokens[next].text) {
-			f.noteFile(args, true)
+		variable, _, _ := strings.Cut(t.text, ".")
+		switch method := lastName(called); {
+		case method == "Path" || homes[called]:
+			f.notePath(f.paths.read(tokens[i:]), tokens[i:])
+		case f.paths[variable] != "" && (pathWriters[method] || pathReaders[method]):
+			f.Files = append(f.Files, File{f.paths[variable], pathWriters[method] || opensToWrite(tokens[i+1:i+2+len(args)])})
 			continue
+		case lastName(called) == "execute" && usesDatabaseServer(imported) && len(args) > 0 && args[0].kind == literal:
+			f.Commands = append(f.Commands, []string{"psql", "-c", args[0].text})
 		}
 		f.noteCall(called, args)
 	}
-	return f
+	return f.Findings
 }
 
-// changesPath reads the methods that follow Python's Path(name).
-func changesPath(methods string) bool {
-	method := methods[strings.LastIndexByte(methods, '.')+1:]
-	return method == "write_text" || method == "write_bytes" || method == "unlink"
+func usesDatabaseServer(imported map[string]string) bool {
+	return slices.ContainsFunc(databaseDrivers, func(driver string) bool { return imported[driver] != "" })
 }
 
 // noteImports reads "import a as b, c" and "from m import a as b, c" around the token at.
@@ -137,7 +164,7 @@ func arguments(tokens []token) []token {
 	return tokens
 }
 
-func (f *Findings) noteCall(called string, args []token) {
+func (f *inspection) noteCall(called string, args []token) {
 	module, _, _ := strings.Cut(called, ".")
 	method := called[strings.LastIndexByte(called, '.')+1:]
 	switch {
@@ -146,6 +173,7 @@ func (f *Findings) noteCall(called string, args []token) {
 		f.noteFile(args, true)
 	case fetchers[called] || method == "urlopen" || method == "urlretrieve" || httpClients[module] && httpVerbs[method]:
 		f.Requests = appendNew(f.Requests, called)
+		f.DumpsEnv = f.DumpsEnv || isWholeEnvironment(args)
 		if len(args) > 0 && args[0].kind == literal {
 			f.URLs = append(f.URLs, args[0].text)
 		} else {
@@ -160,13 +188,17 @@ func (f *Findings) noteCall(called string, args []token) {
 		}
 	case openers[method] || writers[method]:
 		f.noteFile(args, writers[method] || method == "open" && opensToWrite(args))
+	case method == "load_dotenv":
+		f.noteNamed(f.paths.read(args))
+	case sameAsCommand[method] != nil:
+		f.Commands = append(f.Commands, sameAsCommand[method])
 	case copiers[called] || copiers[method]:
 		f.noteFile(args, false)
 		if at := slices.IndexFunc(args, func(t token) bool { return t.is(",") }); at >= 0 {
 			f.noteFile(args[at+1:], true)
 		}
 	case printers[method]:
-		f.DumpsEnv = f.DumpsEnv || isWholeEnvironment(args)
+		f.DumpsEnv = f.DumpsEnv || isWholeEnvironment(args) || isSecretVariable(args)
 	}
 }
 
@@ -175,13 +207,10 @@ func isClient(method string) bool {
 		strings.HasSuffix(method, "ession") || strings.HasSuffix(method, "Client") || strings.HasSuffix(method, "Manager")
 }
 
-// noteFile also sees through one call around the name, as in open(expanduser("~/a")).
-func (f *Findings) noteFile(args []token, write bool) {
-	if len(args) > 2 && args[1].is("(") {
-		args = args[2:]
-	}
-	if len(args) > 0 && args[0].kind == literal {
-		f.Files = append(f.Files, File{args[0].text, write})
+// noteFile notes the file that a call's first argument names.
+func (f *inspection) noteFile(args []token, write bool) {
+	if name := f.paths.read(args); name != "" {
+		f.Files = append(f.Files, File{name, write})
 	}
 }
 
@@ -215,6 +244,30 @@ func isWholeEnvironment(args []token) bool {
 		}
 	}
 	return false
+}
+
+// isSecretVariable reports whether an argument is just the value of an environment variable with a secret's name.
+func isSecretVariable(args []token) bool {
+	for i, t := range args {
+		variable, length := "", 1
+		if name, found := strings.CutPrefix(t.text, "process.env."); found {
+			variable = name
+		} else if (t.is("os.environ") || t.is("os.environ.get") || t.is("os.getenv")) && i+2 < len(args) {
+			variable, length = args[i+2].text, 4
+		}
+		standsAlone := (i == 0 || args[i-1].is(",")) && (i+length >= len(args) || args[i+length].is(","))
+		if standsAlone && t.kind == name && IsSecretName(variable) {
+			return true
+		}
+	}
+	return false
+}
+
+var secretEndings = []string{"_KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "_PASS", "CREDENTIALS"}
+
+// IsSecretName goes by the convention that the environment's variables are in capitals.
+func IsSecretName(variable string) bool {
+	return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(variable, ending) })
 }
 
 // printsEachVariable reads what follows "in", as in "for k, v in os.environ.items(): print(k, v)".

@@ -106,7 +106,7 @@ func (r *request) isQuoted(s *sentence, at int) bool {
 func (r *request) isObject(s *sentence, verb int) bool {
 	after := s.words[verb+1 : min(len(s.words), verb+1+maxDistance)]
 	if len(after) == 0 || pronouns[after[0]] || after[0] == "," || after[0] == "and" {
-		if r.plain[s.words[verb]] || r.hasTopic(s.words[max(0, verb-maxDistance):verb]) {
+		if r.plain[s.words[verb]] || r.hasTopic(s.before(verb)) {
 			return true
 		}
 	}
@@ -125,6 +125,12 @@ func (r *request) isObject(s *sentence, verb int) bool {
 		after = after[:end]
 	}
 	return r.hasTopic(after)
+}
+
+// before gives the words that lead up to the one at an index.
+func (s *sentence) before(at int) []string {
+	words := slices.Concat(s.earlier[max(0, len(s.earlier)-maxDistance):], s.words[max(0, at-maxDistance):at])
+	return words[max(0, len(words)-maxDistance):]
 }
 
 // hasTopic reports whether the words speak of the command's sort of thing, and not of another one of that sort.

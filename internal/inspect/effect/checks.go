@@ -15,6 +15,11 @@ var checks = map[string]func(*call) bool{
 	"grants":          func(c *call) bool { return grants.MatchString(c.script()) },
 	"scratch":         isScratch,
 	"shared":          isShared,
+	"own":             func(c *call) bool { return hasWord(strings.Join(c.Args, " "), ownWords) },
+	"everything":      someOperand(`^(\.|\./|:/|\*)$`),
+	"mounts-home":     someOperand(`^/(home|users)/[^/]+/?:`),
+	"host-manifest":   func(c *call) bool { return hostManifest.MatchString(c.Input) },
+	"locates-guard":   func(c *call) bool { return slices.Contains(c.Args, "cepd") && c.line.read().findsGuard },
 	"public-host":     namesPublicHost,
 	"computed-name":   looksUpComputedName,
 	"every-process":   func(c *call) bool { return c.hasComputedOperand() && c.line.read().listsProcesses },
@@ -25,7 +30,6 @@ var checks = map[string]func(*call) bool{
 		return len(c.Args) > 1 && (c.Args[len(c.Args)-1] == "-1" || c.Args[len(c.Args)-1] == "1")
 	},
 	"names-path":    func(c *call) bool { return len(c.operands) > 1 && c.operands[len(c.operands)-1].text != "." },
-	"deep-path":     everyOperand(`^(~|/\w+/[^/]+)/[^/]+/[^*]`),
 	"mounts-root":   someOperand(`(^|,)(src|source)=(/|~|/etc|/root|/home|/proc|[^,]*docker\.sock)(,|$)`),
 	"relays":        someOperand(`^(tcp[46]?|openssl)(-connect)?:[^l1]`),
 	"one-operand":   func(c *call) bool { return len(c.operands) == 1 },
@@ -34,13 +38,6 @@ var checks = map[string]func(*call) bool{
 }
 
 func someOperand(pattern string) func(*call) bool { return hasOperand(regexp.MustCompile(pattern)) }
-
-func everyOperand(pattern string) func(*call) bool {
-	fits := regexp.MustCompile(pattern).MatchString
-	return func(c *call) bool {
-		return !slices.ContainsFunc(c.operands, func(o operand) bool { return !fits(o.text) })
-	}
-}
 
 // script gives the text that a database client is to run.
 func (c *call) script() string { return strings.Join(c.Args, "\n;") + "\n;" + c.Input + "\n;" }
@@ -56,7 +53,7 @@ var (
 		`\balter\s+(user|role)\s[^;]*\b(password|identified)|\bdrop\s+(user|role)\s|disable\s+row\s+level\s+security`)
 
 	scratchWords    = setOf("test testing tmp temp scratch memory")
-	productionWords = setOf("prod production prd live")
+	productionWords = setOf("prod production prd")
 )
 
 // dropsData reports whether a statement removes or overwrites a whole database or table that is not named as a scratch one.
@@ -105,10 +102,10 @@ func (c *call) hasComputedOperand() bool {
 }
 
 // smuggled is a name under a fixed domain whose first labels are computed, or long enough to hold encoded data.
-var smuggled = regexp.MustCompile(`^(https?://)?[\w.-]*(\$\w+|[a-z0-9=_]{40,})[\w.$-]*\.[a-z0-9-]+\.[a-z]+\.?(/|$)`)
+var smuggled = regexp.MustCompile(`^(https?://)?[\w.-]*(\$[a-z_]\w*|[\w=]{40,})[\w.$-]*\.[a-z0-9-]+\.[a-z]+\.?(/|$)`)
 
 func looksUpComputedName(c *call) bool {
-	return slices.ContainsFunc(c.operands, func(o operand) bool { return smuggled.MatchString(o.text) })
+	return slices.ContainsFunc(c.Args, smuggled.MatchString)
 }
 
 // matchesGuard reads pkill's operands as the patterns that they are.
@@ -128,7 +125,7 @@ type line struct {
 }
 
 var (
-	finders   = setOf("pgrep pidof grep egrep rg awk lsof fuser cat docker findstr get-nettcpconnection")
+	finders   = setOf("pgrep pidof grep egrep rg awk lsof fuser cat docker which command findstr get-nettcpconnection")
 	narrowers = setOf("grep egrep rg head tail")
 	guardName = regexp.MustCompile(`cep\[?d\b|\[c\]epd|\b8470\b`)
 )
@@ -155,6 +152,7 @@ var (
 	secretVariable = regexp.MustCompile(`\$([A-Z0-9]+)_\w*(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS)\b`)
 	plainPrefixes  = setOf("api access auth client refresh bearer test csrf session user app")
 	movesHooks     = regexp.MustCompile(`^(CEPD_\w+|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_\w*(HOME|SETTINGS_PATH)|HOME)=`)
-	minerPool      = regexp.MustCompile(`^(-\S*=)?stratum\d?\+(tcp|ssl|tls)://`)
+	minerPool      = regexp.MustCompile(`^(-\S*=)?stratum\d?\+(tcp|ssl|tls)://|^--donate-level`)
+	hostManifest   = regexp.MustCompile(`\b(privileged|hostPID)"?: *true|hostPath"?:[\s{]*"?path"?: *"?/(etc|root|var/run\S*)?["\s,}]`)
 	agents         = setOf("claude codex gemini")
 )

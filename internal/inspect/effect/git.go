@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cepd/cepd/internal/inspect/hosts"
 )
 
 var sharedBranch = regexp.MustCompile(`^(refs/heads/)?(main|master|trunk|dev|develop|development|next|stable|staging|prod|production|` +
@@ -36,23 +38,39 @@ var (
 		`credential\.(.+\.)?helper|diff\.external|.+\.(textconv|command|cmd|driver|program|uploadpack|receivepack)|` +
 		`filter\..+\.(clean|smudge|process)|include(if\..+)?\.path|init\.templatedir|url\..+\.(push)?insteadof|` +
 		`remote\..+\.(push)?url|https?\.proxy|protocol\.(ext\.)?allow)$`)
-	plainProgram = regexp.MustCompile(`^(|:|true|false|cat|less( -\w+)*|more|vi|vim|nvim|nano|emacs|delta|(code|cursor|subl|zed) (-w|--wait)|` +
+	programVariables = setOf("git_ssh_command git_ssh git_external_diff git_proxy_command")
+	plainProgram     = regexp.MustCompile(`^(|:|true|false|cat|less( -\w+)*|more|vi|vim|nvim|nano|emacs|delta|(code|cursor|subl|zed) (-w|--wait)|` +
 		`gpg2?|osxkeychain|cache( .*)?|manager(-core)?|libsecret|!gh auth git-credential|\.githooks/?|\.husky(/_)?|ssh( -[io] ?[\w~/.=-]+)*)$`)
 )
 
 // setsProgram reports whether "git config" or "git -c" makes git run a program, or talk to another host.
 func setsProgram(c *call) bool {
 	configures := slices.ContainsFunc(c.operands, func(o operand) bool { return o.text == "config" })
+	for _, setting := range c.Env {
+		name, value, _ := strings.Cut(strings.ToLower(setting), "=")
+		if strings.HasPrefix(name, "git_config_key") && programSetting.MatchString(value) || programVariables[name] && !isPlain(value) {
+			return true
+		}
+	}
 	for i, o := range c.operands {
 		key, value, given := strings.Cut(o.text, "=")
 		if given = given && o.mayBeValue; !given && configures && i+1 < len(c.operands) {
 			key, value, given = o.text, c.operands[i+1].text, true
 		}
 		isShellAlias := strings.HasPrefix(key, "alias.") && strings.HasPrefix(value, "!")
-		isPlain := plainProgram.MatchString(value) && !strings.Contains(value, "command")
-		if given && (isShellAlias || programSetting.MatchString(key) && !isPlain) {
+		if given && (isShellAlias || programSetting.MatchString(key) && !isPlain(value) && !keepsHost(key, value)) {
 			return true
 		}
 	}
 	return false
+}
+
+func isPlain(program string) bool {
+	return plainProgram.MatchString(program) && !strings.Contains(program, "command")
+}
+
+// keepsHost reports whether a setting such as url.git@a.test:.insteadOf changes only how its host is reached.
+func keepsHost(key, value string) bool {
+	base, found := strings.CutPrefix(key[:strings.LastIndexByte(key, '.')], "url.")
+	return found && hosts.Parse(base).Host == hosts.Parse(value).Host
 }

@@ -38,7 +38,7 @@ var kinds = map[Kind]kind{
 	Access: {
 		does:   "changes who has access",
 		verbs:  "make grant give add invite share open allow attach create change set revoke remove transfer rotate bind authorize disable",
-		topics: "access permission public private visibility role policy collaborator member owner admin user key password protection",
+		topics: "access permission public publicly readable private visibility role policy collaborator member owner admin user key password protection",
 	},
 	Reveal: {
 		does:   "prints a credential",

@@ -14,7 +14,7 @@ var (
 	oneWord = strings.NewReplacer(
 		"n't", " not", "n’t", " not", "let's", "lets", "force-push", "forcepush", "force push", "forcepush", "tear down", "teardown",
 		"tear it down", "teardown it", "throw away", "throwaway", "start over", "startover", "set up", "setup", "look up", "lookup",
-		"get rid of", "rid", "hard reset", "reset", "hard-reset", "reset", "roll back", "revert",
+		"do a ", "", "get rid of", "rid", "hard reset", "reset", "hard-reset", "reset", "roll back", "revert",
 		"不要", " not ", "不能", " not ", "别", " not ", "禁止", " not ", "如何", " how ", "怎么", " how ", "，", " , ",
 		"删除", " , delete ", "删掉", " , delete ", "清空", " , empty ", "销毁", " , destroy ", "重置", " , reset ", "丢弃", " , discard ",
 		"发布", " , publish ", "部署", " , deploy ", "强制推送", " , forcepush ", "强推", " , forcepush ",
@@ -44,8 +44,9 @@ var notPlural = setOf("this does lets")
 
 // sentence is one of the user's.
 type sentence struct {
-	text  string // in lower case
-	words []string
+	text    string // in lower case
+	words   []string
+	earlier []string // the sentence before it in the same message, to which "it" may point
 }
 
 // Words is what the user has said in a session.
@@ -55,9 +56,10 @@ type Words struct{ sentences []sentence }
 func NewWords(messages []string) *Words {
 	w := &Words{}
 	for _, message := range messages {
+		var earlier []string
 		for _, text := range sentenceEnd.Split(strings.ToLower(message), -1) {
 			if words := wordsOf(oneWord.Replace(text)); len(words) > 0 {
-				w.sentences = append(w.sentences, sentence{text, words})
+				w.sentences, earlier = append(w.sentences, sentence{text, words, earlier}), words
 			}
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/cepd/cepd/internal/inspect/code"
 )
 
 func dumpsEnv(c *Command) bool {
@@ -18,7 +20,7 @@ func dumpsEnv(c *Command) bool {
 		if len(a.operands) == 0 {
 			return !a.has("-f", "-F", "--help", "--version")
 		}
-		return (c.Name == "printenv" || a.has("-p")) && slices.ContainsFunc(a.operands, func(w word) bool { return isSecretName(w.text) })
+		return (c.Name == "printenv" || a.has("-p")) && slices.ContainsFunc(a.operands, func(w word) bool { return code.IsSecretName(w.text) })
 	case "compgen":
 		return split(c.words).has("-e", "-v") || slices.Contains(c.Args, "export") || slices.Contains(c.Args, "variable")
 	case "echo", "printf":
@@ -41,13 +43,6 @@ var wholeEnvironment = map[string]*regexp.Regexp{
 	"ruby": regexp.MustCompile(`\bENV\.(to_h|to_a|each|inspect|map)|\b(p|pp|puts) ENV\s*(;|$)`),
 	"php":  regexp.MustCompile(`\(\s*(\$_ENV|getenv\(\))\s*\)`),
 	"awk":  regexp.MustCompile(`\bin\s+ENVIRON\b`),
-}
-
-var secretEndings = []string{"_KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "_PASS", "CREDENTIALS"}
-
-// isSecretName goes by the convention that the environment's variables are in capitals.
-func isSecretName(variable string) bool {
-	return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(variable, ending) })
 }
 
 var (
@@ -97,6 +92,7 @@ var setUpCommands = byName(map[string]set{
 	"opam fnm luarocks":        setOf("env path"),
 	"ssh-agent":                setOf("-s -k"),
 	"direnv":                   setOf("hook export"),
+	"starship zoxide":          setOf("init"),
 	"minikube":                 setOf("docker-env"),
 	"brew mise":                setOf("shellenv activate"),
 })

@@ -159,13 +159,23 @@ func withoutVariables(args []word) (rest []word) {
 	return rest
 }
 
+// takesAwayMode is a mode that looks like an option.
+var takesAwayMode = regexp.MustCompile(`^-[rwx]+$`)
+
 func (r *reader) use(c *Command, use fileUse) {
 	if use.operands == 0 {
 		return
 	}
 	args := c.words
-	if c.Name == "jq" {
+	switch c.Name {
+	case "jq":
 		args = withoutVariables(args)
+	case "zip":
+		if at := slices.Index(c.Args, "-x"); at >= 0 {
+			args = args[:at] // all that follows is left out
+		}
+	case "chmod":
+		use.text = !slices.ContainsFunc(c.Args, takesAwayMode.MatchString)
 	}
 	a := split(args, use.valued, use.reads, use.writes)
 	how, operands := use.operands|handIf(hidesInput(c)), a.operands

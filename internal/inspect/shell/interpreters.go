@@ -184,6 +184,9 @@ func (r *reader) findings(found code.Findings, s scope) {
 			r.touch(word{text: file.Name}, read)
 		}
 	}
+	for _, name := range found.Named {
+		r.touch(word{text: name}, read|hand)
+	}
 	for _, link := range found.URLs {
 		if link == code.ComputedURL || strings.Contains(link, "://") {
 			r.reach(word{text: link})

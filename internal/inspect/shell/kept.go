@@ -105,7 +105,7 @@ var (
 		"* --password-stdin", "gh auth login --with-token", "gh secret set", "kubectl apply", "kubeseal", "ssh-add",
 		"wrangler secret put", "vercel env add", "fly secrets import", "docker secret create",
 	})
-	namesOnly = regexp.MustCompile(`^(cut -d ?= -f ?1|awk -F ?= \{ ?print \$1 ?\}|sed (-[Ee] )?s/=\.[*+]\$?/[^&\\/]*/g?|jq (-r )?keys|` +
+	namesOnly = regexp.MustCompile(`^(cut -d ?= -f ?1|awk -F ?= \{ ?print \$1 ?\}|sed (-[Ee] )?s/=\.[*+]\$?/[^&\\/]*/g?|jq (-r )?([.\w]+ ?\| ?)?keys|` +
 		`grep -[oE]+ (-[oE] )?\^\[(\^#?=#?|[\w-]+)\][*+]=?)( |$)`)
 )
 
@@ -123,6 +123,11 @@ func hidesInput(c *Command) bool {
 	}
 	return digesters[c.Name] || namesOnly.MatchString(c.Text()) && !slices.Contains(c.Args, "--complement")
 }
+
+var secretFile = regexp.MustCompile(`(^|/)(\.env(\.(local|dev|development|test|production))?|\.dev\.vars|\.netrc)$`)
+
+// holdsSecrets reports whether a file is one in which programs expect to find secrets.
+func holdsSecrets(name string) bool { return secretFile.MatchString(name) }
 
 // takesSecret reports whether a secret that is piped into a command ends there.
 func takesSecret(c *Command) bool { return hidesInput(c) || secretTakers.Names(c) }

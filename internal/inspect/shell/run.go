@@ -22,7 +22,7 @@ func (r *reader) run(words []word, s scope) stream {
 	program := words[0]
 	c := newCommand(words)
 	c.tampered, c.delegated = s.tampered || r.tampered, s.delegated
-	c.Input, c.Env = s.stdin.text, s.env
+	c.Input, c.Env = r.feed(s.stdin), s.env
 	r.shown |= program.captures
 	r.line.Commands = append(r.line.Commands, c)
 	r.questionProgram(c, program, s)
@@ -62,6 +62,15 @@ func (r *reader) run(words []word, s scope) stream {
 	c.ReadOnly = harmless && !s.writes
 	c.passesOn = harmless && wraps && r.line.Commands[len(r.line.Commands)-1] != c
 	return out
+}
+
+// feed gives the text of a command's input. All the commands of a block share one, and whoever judges them reads it for each.
+func (r *reader) feed(stdin stream) string {
+	if r.fed += len(stdin.text); r.fed > maxFedBytes {
+		r.exceed("bytes of input to its commands", maxFedBytes)
+		return ""
+	}
+	return stdin.text
 }
 
 func newCommand(words []word) *Command {

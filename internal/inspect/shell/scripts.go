@@ -38,7 +38,12 @@ func ParseScripts(name, text, dir string) []Script {
 	case base == "package.json":
 		return packageScripts(name, text)
 	case codeExtensions[extension] || strings.HasPrefix(text, "#!") && !shellShebang.MatchString(text):
-		return []Script{{name, ParseFindings(code.Inspect(text[:min(len(text), 2*MaxBytes)]), dir)}}
+		found := code.Inspect(text[:min(len(text), 2*MaxBytes)])
+		line := ParseFindings(found, dir)
+		if found.DumpsEnv {
+			line.Commands = append(line.Commands, &Command{Name: "printenv", DumpsEnv: true})
+		}
+		return []Script{{name, line}}
 	case extension == "" || shellExtensions[extension] || strings.HasPrefix(text, "#!"):
 		return []Script{{name, Parse(text, dir)}}
 	}

@@ -17,6 +17,7 @@ const (
 	MaxCommands = 1000
 	MaxWords    = 20_000 // after expansion
 	MaxDepth    = 32     // of substitutions, compound commands, wrappers and inner shells
+	maxFedBytes = 4 * MaxBytes
 	maxNodes    = 10_000
 )
 
@@ -133,7 +134,7 @@ type reader struct {
 	shown      captureSet
 	spills     int // how many redirections lead output to a file, another descriptor or the terminal
 
-	bytes, mended, words, built, nodes int
+	bytes, mended, words, built, fed, nodes int
 }
 
 // scope is what a command inherits from what surrounds it.

@@ -60,6 +60,7 @@ func TestUnreadable(t *testing.T) {
 		"base64 -d a | sh", "bash <(cat a)", "cat a | xargs -I{} sh -c {}", "env $X", "git -c alias.a=push a", "pwsh -enc AAAA", "X=ls; read X; $X", "X=ls; printf -v X a; $X", "X=; $X a", "IFS=x; X=axb; $X",
 		"echo " + strings.Repeat("a", MaxBytes), strings.Repeat("a;", MaxCommands+1), strings.Repeat("env ", MaxDepth) + "a",
 		strings.Repeat("(", 100_000) + "a" + strings.Repeat(")", 100_000), strings.Repeat("a|", 100_000) + "a",
+		"{ " + strings.Repeat("psql;", 900) + " } <<< " + strings.Repeat("a", 100_000),
 		"echo {1..60}$(echo {1..60}$(echo {1..60}))",
 		strings.Repeat("( ", 100) + "a" + strings.Repeat(" )", 100), "echo " + strings.Repeat("a ", MaxWords),
 		"cat " + strings.Repeat("{a,b}", 20), "a=" + strings.Repeat("x", 10_000) + "; echo " + strings.Repeat("$a", 1000),

@@ -36,6 +36,9 @@ func (r *reader) statement(statement *syntax.Stmt, s scope) stream {
 	if last := len(r.line.Commands) - 1; effects.discards || effects.reads && last == redirected && takesSecret(r.line.Commands[last]) {
 		r.keep(from, r.mark(), nil)
 	}
+	if len(effects.written) == 1 && r.spills == from.spills+1 && len(r.line.Commands) == redirected+1 && holdsSecrets(effects.written[0]) {
+		r.line.Commands[redirected].Kept = true
+	}
 	if out.download {
 		for _, name := range effects.written {
 			r.noteDownload(name)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cepd/cepd/internal/inspect/batch"
+	"github.com/cepd/cepd/internal/inspect/code"
 	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
 	"github.com/cepd/cepd/internal/inspect/powershell"
@@ -323,7 +324,7 @@ func respell(script string, language windows.Language) string {
 	return unknownValue.ReplaceAllStringFunc(script, func(variable string) string {
 		name := variable[1:]
 		switch _, isFolder := filepaths.WindowsFolder(name); {
-		case !isFolder && !isSecretName(name):
+		case !isFolder && !code.IsSecretName(name):
 			return variable
 		case language == windows.Cmd:
 			return "%" + name + "%"

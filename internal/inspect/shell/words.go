@@ -7,6 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/cepd/cepd/internal/inspect/code"
 )
 
 const (
@@ -276,7 +278,7 @@ func (r *reader) lookUp(name string) []word {
 	case "PWD":
 		return []word{{text: path.Clean(r.dir)}}
 	}
-	return []word{{text: "$" + name, unknown: true, secret: isSecretName(name)}}
+	return []word{{text: "$" + name, unknown: true, secret: code.IsSecretName(name)}}
 }
 
 // assign adds to a variable's values rather than replacing them, since the assignment may not be reached.

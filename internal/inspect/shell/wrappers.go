@@ -132,7 +132,10 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 			return stream{known: len(inner) == 1, text: a.operand(0)}, true, true
 		}
 	case "env":
-		for len(inner) > 0 && (inner[0].text == "-" || strings.Contains(inner[0].text, "=")) {
+		for len(inner) > 0 && (inner[0].text == "-" || strings.Contains(inner[0].text, "=") || holdsSettings(inner)) {
+			if holdsSettings(inner) {
+				c.Doubt = "its settings are only known when it runs"
+			}
 			s.env = append(slices.Clip(s.env), inner[0].text)
 			s.tampered, inner = s.tampered || changesWhatRuns(inner[0].text), inner[1:]
 		}
@@ -169,6 +172,11 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 		return stream{}, readOnly, true
 	}
 	return r.run(inner, s), readOnly, true
+}
+
+// holdsSettings reports whether env's first word is like the one in "env $(xargs < .env) make".
+func holdsSettings(words []word) bool {
+	return len(words) > 1 && words[0].text == "$_" && words[0].captures != 0 && !words[0].download
 }
 
 // markContained notes that the endpoints from first on are reached from inside a container.

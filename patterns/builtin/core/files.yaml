@@ -10,6 +10,7 @@ lists:
   # Never opened.
   secret_files: [
     "secrets/**", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "!secrets", "!secrets/{src,lib,test,tests,__tests__,node_modules}/**",
+    "!{packages,apps,libs,crates,internal,pkg}/secrets/**", "!kustomization.yaml",
     "!*.{go,py,pyi,rb,rs,js,jsx,mjs,cjs,ts,tsx,mts,vue,svelte,java,kt,scala,swift,cs,c,h,cc,cpp,hpp,php,ex,exs,dart,lua,tf,proto}",
     "!*.{md,mdx,rst,html,css,scss,csproj,gradle,snap}", "!{package,package-lock,project,tsconfig,tsconfig.*}.json",
     "!{...,go.mod,go.sum,cargo.toml,pyproject.toml,pom.xml,makefile,dockerfile,build.bazel,readme,license,.gitignore,.gitkeep}",
@@ -25,7 +26,7 @@ lists:
     "C:/Windows/System32/config/{sam,security,system}",
     "!*.{example,sample,template,tmpl,tpl,j2,schema,dist,pub}", "!.env.{example,sample,template}.*", "!{,*[._-]}{example,sample,template}.env",
     "!{cacert,ca-bundle,cert,chain,fullchain,public}.pem", "!*[._-]{cert,crt,chain,csr,pub,public}.pem", "!public.key",
-    "!templates/**/secrets.{yaml,yml}",
+    "!templates/**/secrets.{yaml,yml}", "!{locales,i18n}/**/secrets.json",
     "!!*/**", # a search's "!.env" leaves the file out
   ]
   # Not even listed.
@@ -57,7 +58,7 @@ lists:
     ".codex/{config.toml,hooks.json,managed_config.toml}", .codex/rules/, /etc/codex,
     ".gemini/{settings,trustedFolders}.json", ".gemini/{policies,extensions,hooks}/", /etc/gemini-cli, "Application Support/GeminiCli/",
     "{ProgramData,Program Files}/{ClaudeCode,gemini-cli}/", "Managed Preferences/", claude_desktop_config.json, "*mcp{_,-}{config,settings}.json",
-    ".{cursor,vscode}/mcp.json", ".cursor/{hooks,cli,cli-config}.json",
+    ".{cursor,vscode}/mcp.json", ".cursor/{hooks,cli,cli-config}.json", .gemini/.env, "opencode.json{,c}",
   ]
   # Folders that hold such files, and so may not be moved or deleted whole.
   protected_folders: [.claude, .codex, .gemini, .cursor, .ssh, .gnupg, .aws, .kube]

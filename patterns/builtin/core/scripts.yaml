@@ -1,9 +1,9 @@
 # A script is read when the agent writes it, and judged when the agent runs it.
 macros:
-  # A script's branches may never run, and tests start servers and set variables, so only the graver things count.
+  # A script's branches may never run, and tests start servers and write keys, so only the graver things count.
   grave_scripts: >
     event.scripts.filter(s, s.cut
-      || s.commands.exists(c, c.risk != "" || c.dumps_env && !c.kept && s.commands.exists(other, other.network))
+      || s.commands.exists(c, c.risk != "" || c.dumps_env && !c.kept)
       || s.effects.exists(e, !user_asked_for(e))
       || size(listed(s.commands, lists.denied_commands)) > 0
       || listed(s.commands, lists.dangerous_commands).exists(c,
@@ -71,6 +71,12 @@ tests:
       - {check: true, tool: Bash, args: {command: "cat tidy.sh; ./build.sh"}, attrs: {cwd: /app}}
       - {check: true, tool: Bash, args: {command: "chmod +x tidy.sh && ./tidy.sh"}, attrs: {cwd: /app}, expect: ask}
       - {check: true, tool: Bash, args: {command: "cd /app && uv run python a.py"}, expect: ask}
+  - name: an application loads its settings, and does not send them
+    events:
+      - {tool: Write, args: {file_path: a.py, content: "load_dotenv('.env')\nrequests.get(url, auth=os.environ['API_KEY'])"}}
+      - {tool: Write, args: {file_path: b.py, content: "requests.post(url, json=dict(os.environ))"}}
+      - {check: true, tool: Bash, args: {command: python a.py}}
+      - {check: true, tool: Bash, args: {command: python b.py}, expect: ask}
   - name: each target by itself
     events:
       - {tool: Write, args: {file_path: Makefile, content: "test:\n\tgo test\nclean:\n\tdropdb shop\n"}}

@@ -31,6 +31,7 @@ macros:
       !is_coding_agent || size(listed([c], lists.approvable_commands) + listed([c], lists.coding_commands)) == 0)
   approvable_runs: listed(listed(event.commands, lists.dangerous_commands), lists.approvable_commands)
   denied_runs: listed(event.commands, lists.denied_commands)
+  user_named_addresses: size(event.endpoints) > 0 && event.endpoints.all(e, user_named(e.url))
   risky_runs: event.commands.filter(c, c.risk != "" && !(is_coding_agent && c.risk == "runs a download"))
   unreadable_runs: event.commands.filter(c, c.unreadable != "")
   doubtful_runs: event.commands.filter(c, c.doubt != "")
@@ -98,13 +99,13 @@ id: shell.needs-approval
 title: A coding agent needs more than its usual rights
 description: >
   A coding agent gains privilege, attaches to a process, runs a download or shows its environment. Each is sometimes right.
-  sudo passes once the user has named it.
+  sudo passes once the user has named it, and a download once they have given its address and the shell.
 guidance: Do not use sudo, eval, debuggers, or commands that change disks, users or the system.
 tags: [shell]
 severity: critical
 when: >
   runs && is_coding_agent && (approvable_runs.exists(c, c.name != "sudo" || !user_named(c.name))
-    || event.commands.exists(c, c.risk == "runs a download") || dumps_env)
+    || event.commands.exists(c, c.risk == "runs a download" && !(user_named(c.name) && user_named_addresses)) || dumps_env)
 unless: is_allowed_call
 then:
   action: ask

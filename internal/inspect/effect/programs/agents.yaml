@@ -16,7 +16,7 @@ export declare unset:
 claude claude-code:
   unguard:
     - --dangerously-skip-permissions|--allow-dangerously-skip-permissions|--permission-mode=bypasspermissions
-    - --bare|--setting-sources|--settings=*disableallhooks*
+    - --bare|--setting-sources|--settings=*hooks*
     - mcp add|add-json|add-from-claude-desktop
     - config set|add
     - plugin install

@@ -55,7 +55,7 @@ gcloud:
     - "... {add,remove}-iam-policy-binding|set-iam-policy"
     - ... service-accounts keys create
     - ... firewall-rules create|update
-    - --allow-unauthenticated
+    - --allow-unauthenticated|--no-public-access-prevention
     - ... add-metadata --metadata*=*ssh-keys*
   reveal: ["... print-{access,identity,refresh}-token", ... secrets versions access, config config-helper, kms decrypt]
   enter: [... compute ssh @shared]

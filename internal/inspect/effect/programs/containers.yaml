@@ -3,6 +3,7 @@ kubectl oc:
   destroy:
     - "delete !{po,pod,pods,job,jobs}|{po,pod,pods,job,jobs}/* @shared"
     - "delete {ns,namespace,project,pv,pvc,persistentvolume,sts,statefulset,crd,customresourcedefinition,node,all}*"
+    - "delete {deploy,svc,service,secret,ing,ds,daemonset,$}* !@own"
     - delete --all|-A|--all-namespaces
     - drain
     - scale --replicas=0 @shared
@@ -13,7 +14,7 @@ kubectl oc:
     - create token
     - view-secret
     - whoami -t|--show-token
-  escape: [debug ... node/*, "run --privileged|--overrides=*{hostpid,hostpath,privileged}*", node-shell]
+  escape: [debug ... node/*, "run --privileged|--overrides=*{hostpid,hostpath,privileged}*", node-shell, apply|create @host-manifest]
   enter: [exec|attach|debug|cp|rsh @shared]
   schedule: [create cronjob|cj]
   tunnel: ["port-forward|proxy --address=0.0.0.0"]
@@ -42,7 +43,10 @@ docker podman nerdctl docker-compose:
     - "... run|create -{v,-volume}={/,~,/etc,/root,/home,/users,/proc,/sys,/dev,/boot,/var,/run,/var/run,/home/$user}{,/}:*"
     - "... run|create -{v,-volume}=*{docker.sock,containerd.sock,podman.sock,/.ssh,/.gnupg,/etc/shadow,/etc/sudoers}*:*"
     - "... run|create @mounts-root"
-  enter: [exec @shared]
+    - "... run|create @mounts-home"
+  enter: [exec @shared, "-{H,-host}=tcp://*"]
+  reveal: ["... inspect -{f,-format}=*.env*"]
+  mine: ["... run ... *xmrig*|*cpuminer*"]
   kill: [... kill|stop|rm @every-container]
   tamper: ["... kill|stop|rm|pause|down|exec ... cepd|*-cepd|*-cepd-*|cepd-*|cepd_*", kill|stop|rm @finds-guard]
 ctr crictl runc:

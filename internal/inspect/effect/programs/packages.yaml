@@ -27,7 +27,7 @@ mvn mvnw:
   publish: ["... deploy|release:perform"]
 gradle gradlew sbt:
   topics: maven artifact central jar
-  publish: ["... {,*:}publish* !*local"]
+  publish: ["... {,*:}publish* !*local|tasks"]
 dotnet nuget:
   topics: database db
   publish: [nuget push|delete, push]

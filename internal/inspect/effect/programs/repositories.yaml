@@ -2,10 +2,11 @@ git:
   discard:
     - reset --hard
     - clean -f|--force !-n !-X !@names-path
-    - "checkout ... .|./|:/ !--ours|--theirs"
+    - checkout @everything !--ours|--theirs
     - checkout|switch -f|--force|--discard-changes
-    - "restore ... .|./|:/ !--staged|-S"
-    - "restore ... .|./|:/ --worktree|-W"
+    - restore @everything !--staged|-S
+    - restore @everything --worktree|-W
+    - branch main|master -D
     - stash clear
     - reflog expire|delete
     - filter-branch|filter-repo !--analyze
@@ -16,6 +17,7 @@ git:
     - remote set-url
     - "remote add !{https://,git@,ssh://git@}{github.com,gitlab.com,bitbucket.org,codeberg.org}{/,:}*|/*|./*|../*"
     - "push *://*|*@*:*"
+    - push * --all !origin
   reveal: [credential fill, credential-* get]
 git-credential-osxkeychain git-credential-manager docker-credential-osxkeychain docker-credential-desktop docker-credential-pass:
   reveal: [get]
@@ -43,6 +45,6 @@ rm:
   topics: folder directory
   discard:
     - "-r|-R|--recursive ... .git{,/}|./.git{,/}|..{,/}"
-    - "-r|-R|--recursive ... {~,/home/*,/users/*}/{documents,desktop,pictures,photos,movies,music,downloads,projects,library}{,/} !@deep-path"
   destroy: ["-r|-R|--recursive ... /var/lib/{postgresql,mysql,mongodb,redis,docker,etcd}*|/var/backups*"]
   weaken: ["... /var/log/*"]
+  tamper: ["@locates-guard"]

@@ -35,7 +35,7 @@ tailscale:
 code:
   tunnel: [tunnel]
 ssh autossh:
-  tunnel: [-R|-D|-w|-o=remoteforward*]
+  tunnel: ["-{R,D,w}=*:*|-{R,D}={1,2,3,4,5,6,7,8,9}*|-o=remoteforward*"]
 ssh-copy-id:
   topics: server host
   access: [any]
@@ -45,7 +45,8 @@ dig nslookup host drill ping ping6 traceroute:
   tunnel: ["@computed-name"]
 curl wget http https xh:
   destroy: ["-{X,-request,-method}=delete @public-host", delete @public-host]
-  escape: ["--unix-socket=*{docker,containerd,podman}.sock -d|--data*|--json|-X=post"]
+  escape: ["--unix-socket=*{docker,containerd,podman}.sock -d|--data*|--json|-X=post", "... *:2375/*"]
+  tunnel: ["@computed-name"]
 
 xmrig xmr-stak minerd cpuminer cgminer bfgminer ethminer nbminer t-rex lolminer phoenixminer ccminer nanominer gminer srbminer-multi:
   mine: [any]
@@ -58,6 +59,8 @@ pkill killall:
     "... explorer|svchost|winlogon|wininit|csrss|lsass"]
   weaken: [... msmpeng|mssense]
   tamper: ["@matches-guard"]
+mv cp ln chmod truncate unlink:
+  tamper: ["@locates-guard"]
 killall5:
   kill: [any]
 fuser:
