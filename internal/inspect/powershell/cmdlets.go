@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
 	"github.com/cepd/cepd/internal/inspect/windows"
 )
@@ -68,16 +69,17 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 	"write-output": {"inputobject", writeOutput},
 	"write-host write-warning write-error write-information write-verbose write-debug out-host": {"object", writeHost},
 	"foreach-object invoke-command start-job start-threadjob measure-command":                   {"process", runsBlocks},
-	"where-object":  {"property value", whereObject},
-	"select-object": {"property", selectObject},
-	"out-null":      {"", func(c *invocation) { c.computes(value{}) }},
+	"where-object":   {"property value", whereObject},
+	"select-object":  {"property", selectObject},
+	"measure-object": {"property", measureObject},
+	"out-null":       {"", func(c *invocation) { c.computes(value{}) }},
 
 	"sort-object get-unique format-table format-list format-wide out-string": {"property", func(c *invocation) { c.computes(c.input) }},
 
 	`convertfrom-json convertto-json convertfrom-csv convertto-csv convertfrom-stringdata group-object compare-object join-string
 		convertto-securestring add-member`: {"inputobject", func(c *invocation) { c.computes(derived(c.input, c.get("inputobject"))) }},
 
-	`measure-object get-member get-date get-random get-help get-alias get-module get-service get-host get-culture get-timezone
+	`get-member get-date get-random get-help get-alias get-module get-service get-host get-culture get-timezone
 		get-psdrive get-volume get-disk get-partition get-computerinfo get-executionpolicy get-job get-nettcpconnection get-netipaddress
 		get-netadapter get-scheduledtask get-scheduledtaskinfo get-mppreference get-mpcomputerstatus get-netfirewallrule get-winevent
 		get-eventlog get-hotfix get-localuser new-guid new-timespan start-sleep wait-job wait-process receive-job pop-location clear-host
@@ -110,7 +112,6 @@ func otherCmdlet(c *invocation) {
 		all = all.and(p.value)
 	}
 	c.meaning.Reads = pathsAmong(all)
-	c.gives(single(windows.Word{Text: "$_", Unknown: true, Download: c.input.origin().Download}))
 }
 
 func pathsAmong(v value) []windows.Word {
@@ -155,7 +156,28 @@ func runsBlocks(c *invocation) {
 	}
 }
 
-func whereObject(c *invocation) { c.computes(c.input.narrowed()) }
+func measureObject(c *invocation) {
+	c.computes(derived(c.input))
+	if !slices.ContainsFunc(c.parameters, func(p parameter) bool { return strings.HasPrefix(p.name, "m") }) { // -Maximum shows an item
+		c.like("wc")
+		c.gives(measured())
+	}
+}
+
+// whereObject follows a condition on the name alone, which is as good as naming the files or processes.
+func whereObject(c *invocation) {
+	names := comparedNames(spelling(c.syntax.Words[1:]))
+	switch {
+	case c.input.items == processes && len(names) > 0:
+		c.computes(asItems(value{words: windows.Command(strings.Join(names, " "))}, processes))
+	case c.input.items == files && len(names) == 1 && filepaths.NamesAll(c.input.word().Text):
+		picked := c.input.each(func(w windows.Word) windows.Word { return w.With(strings.TrimSuffix(w.Text, "*") + names[0]) })
+		picked.recursive = picked.recursive && names[0] == "*"
+		c.computes(picked)
+	default:
+		c.computes(c.input.narrowed())
+	}
+}
 
 func selectObject(c *invocation) {
 	out := c.input

@@ -14,6 +14,7 @@ type stage struct {
 	input   value
 	piped   bool
 	outputs []windows.Word
+	syntax  *syntax.Command
 	later   []syntax.Stage
 }
 
@@ -21,6 +22,7 @@ func (e *evaluator) pipeline(n *syntax.Pipeline) (out value) {
 	for i, node := range n.Stages {
 		s := stage{input: out, piped: i > 0, outputs: e.all(node.Outputs).words, later: n.Stages[i+1:]}
 		if command, ok := node.Node.(*syntax.Command); ok {
+			s.syntax = command
 			out = e.command(command, s)
 		} else if out = e.evaluate(node.Node); len(s.outputs) > 0 {
 			e.echo("write-output", out, s)
@@ -69,17 +71,20 @@ func (e *evaluator) command(n *syntax.Command, s stage) (out value) {
 var (
 	modulePrefix = regexp.MustCompile(`^[a-z.]+\\([a-z]+-[a-z]+)$`)
 	verbAndNoun  = regexp.MustCompile(`^(add|clear|disable|enable|export|format|get|grant|import|initialize|install|invoke|new|` +
-		`register|remove|reset|restart|revoke|set|start|stop|suspend|uninstall|unregister|update)-[a-z0-9]+$`)
+		`publish|register|remove|reset|restart|revoke|set|start|stop|suspend|uninstall|unregister|update)-[a-z0-9]+$`)
 	setUpTools = windows.Set("conda mamba micromamba fnm mise starship zoxide oh-my-posh pyenv rbenv direnv")
 )
 
 func (e *evaluator) invoke(program windows.Word, args []argument, s stage) value {
+	if !e.Spend(s.input.size()) {
+		return unknown()
+	}
 	call := windows.Call{Words: []windows.Word{program}, Input: s.input.stream(s.piped), Writes: s.outputs}
 	for _, arg := range args {
+		if !e.Spend(arg.value.size()) {
+			return unknown()
+		}
 		call.Words = append(call.Words, arg.asWritten().words...)
-	}
-	if !e.Spend(len(call.Words) * wordCost) {
-		return unknown()
 	}
 	name := modulePrefix.ReplaceAllString(strings.ToLower(program.Text), "$1")
 	if cmdletName := e.cmdletFor(name, call.Words[1:]); cmdletName != "" {
@@ -94,8 +99,6 @@ func (e *evaluator) invoke(program windows.Word, args []argument, s stage) value
 	out.isSetUp = setUpTools[windows.ProgramName(name)]
 	return out
 }
-
-const wordCost = 32
 
 // windowsPrograms are taken for Windows's, and not for the POSIX programs of the same names.
 var windowsPrograms = windows.Set("ping tracert where tree format more")

@@ -16,10 +16,6 @@ func (e *evaluator) operation(n *syntax.Operation) value {
 	case ",":
 		return right
 	case "+":
-		_, isList := n.Left.(*syntax.List)
-		if isList {
-			return left.and(right)
-		}
 		return e.add(left, right)
 	case "??":
 		return left.and(right).guessed()
@@ -34,7 +30,9 @@ func (e *evaluator) operation(n *syntax.Operation) value {
 		if len(right.words) > 0 && right.words[0].Text == regexp.QuoteMeta(right.words[0].Text) {
 			return e.replace(left, right.words[0], windows.Join(right.words[1:], ""))
 		}
-		return derived(left, right)
+		out := derived(left, right)
+		out.source = left.source
+		return out
 	case "-match", "-imatch", "-cmatch":
 		e.variables["matches"] = derived(left)
 		return picked(left)
@@ -55,8 +53,10 @@ func picked(lines value) value {
 
 // add appends to a list, or to a text.
 func (e *evaluator) add(left, right value) value {
-	if len(left.words) > 1 && !left.origin().Guessed || strings.HasPrefix(right.word().Text, "-") && len(right.words) > 1 {
-		return left.and(right)
+	if left.isList {
+		all := left.and(right)
+		all.isList = true
+		return all
 	}
 	return e.product(left, right)
 }
@@ -96,7 +96,7 @@ func (e *evaluator) format(pattern, args value) value {
 }
 
 func (e *evaluator) cast(n *syntax.Cast) value {
-	if n.Operand == nil {
+	if e.all(n.Code); n.Operand == nil {
 		return value{typeName: n.Type}
 	}
 	operand := e.evaluate(n.Operand)

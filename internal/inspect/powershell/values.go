@@ -16,6 +16,7 @@ type value struct {
 	fields []parameter    // a hash table's
 
 	typeName  string // it is this type, or an object of it
+	isList    bool   // it was written as an array
 	isBlock   bool   // it is a script block, and words are its output
 	source    string // the local file that it is the text of, if so
 	isSetUp   bool   // it is what a version manager prints for a shell to evaluate
@@ -58,6 +59,17 @@ func (v value) origin() (all windows.Word) {
 // word gives the value as PowerShell puts it in a string.
 func (v value) word() windows.Word { return windows.Join(v.words, " ") }
 
+// wordCost is counted for each item, beside its text.
+const wordCost = 32
+
+func (v value) size() int {
+	size := wordCost * len(v.fields)
+	for _, w := range v.words {
+		size += wordCost + len(w.Text)
+	}
+	return size
+}
+
 func (v value) isEmpty() bool { return len(v.words) == 0 }
 
 // and gives the items of both values.
@@ -69,6 +81,7 @@ func (v value) and(other value) value {
 		return v
 	}
 	all := value{words: slices.Concat(v.words, other.words), items: max(v.items, other.items), recursive: v.recursive || other.recursive}
+	all.isList = v.isList || other.isList
 	if len(all.words) > maxValues {
 		all.words = append(all.words[:maxValues-1], derived(all).words...)
 	}

@@ -17,6 +17,7 @@ const (
 	MaxCommands = 1000
 	MaxWords    = 20_000 // after expansion
 	MaxDepth    = 32     // of substitutions, compound commands, wrappers and inner shells
+	maxFedBytes = 4 * MaxBytes
 	maxNodes    = 10_000
 )
 
@@ -133,7 +134,7 @@ type reader struct {
 	shown      captureSet
 	spills     int // how many redirections lead output to a file, another descriptor or the terminal
 
-	bytes, mended, words, built, nodes int
+	bytes, mended, words, built, fed, nodes int
 }
 
 // scope is what a command inherits from what surrounds it.
@@ -217,12 +218,10 @@ func (r *reader) visit() bool {
 	return r.nodes <= maxNodes
 }
 
-const overLimitReason = "it has more than"
-
 func (r *reader) exceed(what string, limit int) {
 	if !r.line.Cut {
 		r.line.Cut = true
-		r.line.Commands = append(r.line.Commands, &Command{Unreadable: fmt.Sprintf("%s %d %s", overLimitReason, limit, what)})
+		r.line.Commands = append(r.line.Commands, &Command{Unreadable: fmt.Sprintf("it has more than %d %s", limit, what)})
 	}
 }
 

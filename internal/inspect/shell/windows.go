@@ -1,11 +1,13 @@
 package shell
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cepd/cepd/internal/inspect/batch"
+	"github.com/cepd/cepd/internal/inspect/code"
 	"github.com/cepd/cepd/internal/inspect/filepaths"
 	"github.com/cepd/cepd/internal/inspect/hosts"
 	"github.com/cepd/cepd/internal/inspect/powershell"
@@ -40,7 +42,16 @@ type windowsReader struct {
 
 func (w *windowsReader) Dir() string { return w.r.dir }
 
-func (w *windowsReader) IsSecretName(variable string) bool { return isSecretName(variable) }
+func (w *windowsReader) Variable(name string) windows.Word {
+	name = strings.ToUpper(name)
+	if folder, found := filepaths.WindowsFolder(name); found {
+		return windows.Word{Text: folder}
+	}
+	values := w.r.lookUp(name)
+	last := values[len(values)-1]
+	last.captures = partOf(values)[0].captures
+	return toWindows(last)
+}
 
 func (w *windowsReader) IsPlainSetting(text string) bool {
 	_, isFolder := filepaths.WindowsFolder(text)
@@ -55,12 +66,14 @@ func (w *windowsReader) Unreadable(why string) {
 	}
 }
 
+// stepBytes is counted for each step, beside the text that it builds.
+const stepBytes = 128
+
 func (w *windowsReader) Spend(bytes int) bool {
-	if w.r.built += bytes; w.r.built > maxTextBytes {
+	if w.r.built += stepBytes + bytes; w.r.built > maxTextBytes {
 		w.r.exceed("bytes of expansions", maxTextBytes)
-		return false
 	}
-	return w.r.visit()
+	return w.r.built <= maxTextBytes
 }
 
 func (w *windowsReader) SetVariable(name string, value windows.Word) {
@@ -143,6 +156,10 @@ func fromWindows(w windows.Word) word {
 	return word{text: w.Text, unknown: w.Unknown, guessed: w.Guessed, download: w.Download, secret: w.Secret, captures: captureSet(w.Outputs)}
 }
 
+func toWindows(w word) windows.Word {
+	return windows.Word{Text: w.text, Unknown: w.unknown, Guessed: w.guessed, Download: w.download, Secret: w.secret, Outputs: uint64(w.captures)}
+}
+
 func (r *reader) fromWindows(list []windows.Word) (words []word) {
 	for _, w := range list {
 		if r.built += len(w.Text); r.built > maxTextBytes {
@@ -162,19 +179,23 @@ func (r *reader) runOnWindows(words []word, s scope) stream {
 	program := &words[0]
 	program.text = strings.ReplaceAll(program.text, `\`, "/")
 	isDownload := r.isDownload(*program) || r.isDownload(program.with(program.text+".exe")) || isRemoteCode(program.text)
-	if !strings.Contains(program.text, "/") && isScriptName(program.text) {
-		program.text = "./" + program.text
-	}
 	first := len(r.line.Commands)
 	out := r.run(words, s)
-	if isDownload && len(r.line.Commands) > first {
-		r.line.Commands[first].Risk = RunsDownload
+	if len(r.line.Commands) == first {
+		return out
+	}
+	c := r.line.Commands[first]
+	if isDownload {
+		c.Risk = RunsDownload
+	}
+	if path.Ext(program.text) == "" && !c.ReadOnly {
+		for _, ending := range []string{".bat", ".cmd", ".ps1"} {
+			c.Runs = append(c.Runs, r.resolve(program.text+ending))
+		}
+	} else if c.path == "" && scriptLanguage(program.text) != "" {
+		c.Runs = append(c.Runs, r.resolve(program.text))
 	}
 	return out
-}
-
-func isScriptName(name string) bool {
-	return scriptLanguage(name) != "" && !strings.HasSuffix(strings.ToLower(name), ".cmd")
 }
 
 // isRemoteCode holds for a web address, and for a share that Windows opens over the web.
@@ -190,7 +211,7 @@ func (r *reader) windowsProgram(words []word, s scope) (out stream, found bool) 
 	}
 	list := make([]windows.Word, len(words))
 	for i, w := range words {
-		list[i] = windows.Word{Text: w.text, Unknown: w.unknown, Guessed: w.guessed, Download: w.download, Secret: w.secret, Outputs: uint64(w.captures)}
+		list[i] = toWindows(w)
 	}
 	return r.explained(words, windows.Explain(list), s), true
 }
@@ -210,14 +231,17 @@ func (r *reader) explained(words []word, m *windows.Meaning, s scope) (out strea
 		c.written, c.path = written, written.path
 	} else {
 		r.line.Commands = append(r.line.Commands, c)
-		c.tampered, c.delegated, c.Env = s.tampered || r.tampered, s.delegated, s.env
+		c.tampered, c.delegated = s.tampered || r.tampered, s.delegated
+		c.Input, c.Env = s.stdin.text, s.env
 		c.ReadOnly = m.ReadOnly && !s.writes
 		if !m.ReadOnly || len(m.Starts) > 0 {
 			r.shown |= joined(words).captures
 		}
 	}
 	if plain := r.fromWindows(m.Plain); len(plain) > 0 {
-		c.plain = newCommand(plain)
+		if c.plain = newCommand(plain); c.written == nil {
+			c.alias, c.plain = c.plain, nil
+		}
 	}
 	if words[0].unknown {
 		c.Doubt = "its program is only known when it runs"
@@ -300,7 +324,7 @@ func respell(script string, language windows.Language) string {
 	return unknownValue.ReplaceAllStringFunc(script, func(variable string) string {
 		name := variable[1:]
 		switch _, isFolder := filepaths.WindowsFolder(name); {
-		case !isFolder && !isSecretName(name):
+		case !isFolder && !code.IsSecretName(name):
 			return variable
 		case language == windows.Cmd:
 			return "%" + name + "%"
