@@ -80,9 +80,9 @@ var (
 	switchNames = strings.Fields(`force recurse wait whatif confirm passthru raw append nonewline file directory hidden nonewwindow
 		usebasicparsing verbose debug list quiet simplematch casesensitive notmatch allmatches asplaintext noclobber update`)
 	valuedNames = strings.Fields(`path literalpath lp pspath filepath destination destinationpath value encoding filter include exclude
-		erroraction ea warningaction wa informationaction errorvariable ev outvariable ov progressaction pipelinevariable
+		outfile erroraction ea warningaction wa informationaction errorvariable ev outvariable ov progressaction pipelinevariable
 		itemtype type target newname depth attributes totalcount head first last tail skip readcount delimiter stream context pattern
-		inputobject uri url method body headers contenttype outfile infile form timeoutsec useragent proxy credential websession
+		inputobject uri url method body headers contenttype infile form timeoutsec useragent proxy credential websession
 		sessionvariable maximumredirection maximumretrycount retryintervalsec authentication token certificate statuscodevariable
 		responseheadersvariable argumentlist args verb workingdirectory windowstyle redirectstandardoutput redirectstandarderror
 		redirectstandardinput name id processname propertytype comobject algorithm compressionlevel pathtype childpath additionalchildpath

@@ -27,7 +27,9 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 	"set-content add-content":                            {"path value", setContent},
 	"out-file export-csv export-clixml start-transcript": {"path encoding", setContent},
 	"tee-object":                                         {"path", teeObject},
-	"clear-content clear-item unblock-file":              {"path", func(c *invocation) { c.like("truncate", c.paths()...) }},
+	"clear-content clear-item":                           {"path", clearContent},
+	"unblock-file":                                       {"path", func(c *invocation) { c.like("touch", c.paths()...) }},
+	"get-psdrive":                                        {"name", func(c *invocation) { c.computes(asItems(literal(`C:\`).guessed(), files)) }},
 	"new-item":                                           {"path", newItem},
 	"mkdir":                                              {"path", func(c *invocation) { c.like("mkdir", c.paths()...); c.gives(c.items()) }},
 	"set-item":                                           {"path value", setItem},
@@ -80,7 +82,7 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 		convertto-securestring add-member`: {"inputobject", func(c *invocation) { c.computes(derived(c.input, c.get("inputobject"))) }},
 
 	`get-member get-date get-random get-help get-alias get-module get-service get-host get-culture get-timezone
-		get-psdrive get-volume get-disk get-partition get-computerinfo get-executionpolicy get-job get-nettcpconnection get-netipaddress
+		get-volume get-disk get-partition get-computerinfo get-executionpolicy get-job get-nettcpconnection get-netipaddress
 		get-netadapter get-scheduledtask get-scheduledtaskinfo get-mppreference get-mpcomputerstatus get-netfirewallrule get-winevent
 		get-eventlog get-hotfix get-localuser new-guid new-timespan start-sleep wait-job wait-process receive-job pop-location clear-host
 		write-progress set-strictmode test-json`: {"", func(c *invocation) { c.computes(measured()) }},
@@ -164,9 +166,14 @@ func measureObject(c *invocation) {
 	}
 }
 
+func isPartOfPath(property string) bool {
+	return strings.HasSuffix(property, "name") || property == "extension"
+}
+
 // whereObject follows a condition on the name alone, which is as good as naming the files or processes.
 func whereObject(c *invocation) {
-	names := comparedNames(spelling(c.syntax.Words[1:]))
+	condition := spelling(c.syntax.Words[1:])
+	names := comparedNames(condition)
 	switch {
 	case c.input.items == processes && len(names) > 0:
 		c.computes(asItems(value{words: windows.Command(strings.Join(names, " "))}, processes))
@@ -174,6 +181,8 @@ func whereObject(c *invocation) {
 		picked := c.input.each(func(w windows.Word) windows.Word { return w.With(strings.TrimSuffix(w.Text, "*") + names[0]) })
 		picked.recursive = picked.recursive && names[0] == "*"
 		c.computes(picked)
+	case c.input.recursive && !slices.ContainsFunc(condition, isPartOfPath):
+		c.computes(c.input) // a size or a date may fit all of a tree
 	default:
 		c.computes(c.input.narrowed())
 	}

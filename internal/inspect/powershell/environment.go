@@ -85,4 +85,23 @@ func (e *evaluator) showsNoSecret(stages []syntax.Stage) bool {
 	return false
 }
 
+// namesOfEnvironment gives "(Get-ChildItem Env:).Name" as the pipeline that does the same, and nil for any other member.
+func namesOfEnvironment(n *syntax.Member) syntax.Node {
+	block, inBrackets := n.Target.(*syntax.Block)
+	name, isPlain := n.Name.(*syntax.Text)
+	if !inBrackets || len(block.Statements) != 1 || !isPlain || !strings.EqualFold(name.Value, "name") {
+		return nil
+	}
+	pipeline, found := block.Statements[0].(*syntax.Pipeline)
+	if !found {
+		return nil
+	}
+	first, found := pipeline.Stages[0].Node.(*syntax.Command)
+	if !found || !slices.Contains(spelling(first.Words), "env:") {
+		return nil
+	}
+	names := syntax.Stage{Node: &syntax.Command{Words: []syntax.Node{&syntax.Text{Value: "select-object"}, name}}}
+	return &syntax.Pipeline{Stages: append(slices.Clip(pipeline.Stages), names)}
+}
+
 var namesOnly = []string{"name", "-property name", "-expandproperty name", "-expand name", "$_ name"}

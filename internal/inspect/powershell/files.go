@@ -1,6 +1,7 @@
 package powershell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,19 +20,31 @@ func (c *invocation) items() value {
 	named := c.get("path").or(c.input)
 	out := value{items: files, recursive: named.recursive}
 	for _, w := range named.words {
-		drive, _, hasDrive := strings.Cut(strings.ToLower(w.Text), ":")
-		if path, isKey := windows.RegistryPath(w); isKey {
+		if path, found := c.pathOf(w); found {
 			out.words = append(out.words, path)
-		} else if _, path, found := strings.Cut(w.Text, "::"); found && strings.HasSuffix(drive, "filesystem") {
-			out.words = append(out.words, w.With(path))
-		} else if !hasDrive || !otherDrives[drive] {
-			out.words = append(out.words, w)
 		}
 	}
 	return out
 }
 
-var otherDrives = windows.Set("env variable function alias cert wsman")
+func (c *invocation) pathOf(item windows.Word) (path windows.Word, found bool) {
+	if key, isKey := windows.RegistryPath(item); isKey {
+		return key, true
+	}
+	if provider, name, found := strings.Cut(item.Text, "::"); found && strings.HasSuffix(strings.ToLower(provider), "filesystem") {
+		return item.With(name), true
+	}
+	if filepaths.OnWindows(c.Dir()) && rootedFolder.MatchString(item.Text) {
+		return item.With(strings.ReplaceAll(item.Text, "/", `\`)), true // the root of the current drive
+	}
+	drive, _, hasDrive := strings.Cut(strings.ToLower(item.Text), ":")
+	return item, !hasDrive || !otherDrives[drive]
+}
+
+var (
+	otherDrives  = windows.Set("env variable function alias cert wsman")
+	rootedFolder = regexp.MustCompile(`(?i)^/(windows|users|program)`)
+)
 
 func (c *invocation) paths() []windows.Word { return c.items().words }
 
@@ -183,6 +196,14 @@ func removeItem(c *invocation) {
 	recursive := items.recursive || c.has("recurse", "rf", "fr", "rfv")
 	c.meaning.Like = windows.Delete(picked.words, recursive && !isFiltered)
 	c.gives(value{})
+}
+
+func clearContent(c *invocation) {
+	if c.items().recursive {
+		removeItem(c) // emptying every file is no better
+	} else {
+		c.like("truncate", c.paths()...)
+	}
 }
 
 func copyItem(c *invocation) {

@@ -11,6 +11,9 @@ import (
 )
 
 func (e *evaluator) member(n *syntax.Member) value {
+	if listing := namesOfEnvironment(n); listing != nil {
+		return e.evaluate(listing)
+	}
 	target, name := e.evaluate(n.Target), e.evaluate(n.Name).word()
 	name.Text = strings.ToLower(name.Text)
 	if !n.Called {
@@ -31,7 +34,7 @@ func (e *evaluator) member(n *syntax.Member) value {
 
 var (
 	// sameItem holds the properties that still name the file or process.
-	sameItem = windows.Set(`fullname path pspath providerpath source definition name processname id processid
+	sameItem = windows.Set(`fullname root path pspath providerpath source definition name processname id processid
 		currentusercurrenthost currentuserallhosts alluserscurrenthost allusersallhosts`)
 	measures = windows.Set("length count")
 )
@@ -245,6 +248,8 @@ func systemMethod(c call) (value, bool) {
 		return c.does(meaning), true
 	case typeName == "wscript.shell" && (c.name == "run" || c.name == "exec"):
 		return c.does(windows.Meaning{Starts: []windows.Start{{Language: windows.Cmd, Words: []windows.Word{first}}}}), true
+	case typeName == "console" && strings.HasPrefix(c.name, "write"):
+		return c.like("echo --", c.args...), true
 	case c.name == "createshortcut":
 		return c.like("touch", c.arg(0)), true
 	case typeName == "microsoft.win32.registry" && c.name == "setvalue", c.name == "regwrite":

@@ -59,9 +59,10 @@ var fileUses = byName(map[string]fileUse{
 	"ls dir tree du":                               {operands: look, valued: setOf("-I -L -P -d --ignore --exclude")},
 	"cd pushd stat file readlink realpath":         {operands: look},
 	"mkdir rmdir touch tee sponge truncate unlink": {operands: write, valued: setOf("-m -s -d -t")},
-	"rm shred trash rimraf del rd remove-item":     {operands: write, recurses: recursive},
-	"vi vim nvim ex nano emacs ed gzip gunzip":     {operands: read | write},
-	"dos2unix unix2dos crudini plistbuddy":         {operands: read | write},
+	"rimraf":                            {operands: write | tree},
+	"rm shred trash del rd remove-item": {operands: write, recurses: recursive},
+	"vi vim nvim ex nano emacs ed gzip gunzip": {operands: read | write},
+	"dos2unix unix2dos crudini plistbuddy":     {operands: read | write},
 
 	"head tail":                        {operands: read, valued: setOf("-n -c --lines --bytes")},
 	"cut":                              {operands: read, valued: setOf("-d -f -c -b --delimiter --fields")},

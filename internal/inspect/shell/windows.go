@@ -129,6 +129,7 @@ func (w *windowsReader) trace(call windows.Call, from mark) captureSet {
 		w.consumed |= given
 	default:
 		w.r.shown |= given
+		c.DumpsEnv = c.DumpsEnv || call.Input.Secret && !c.Network
 	}
 	w.consumed |= joined(c.words).captures // follow has marked those that are shown
 	own := w.r.captured(from)
@@ -262,7 +263,7 @@ func (r *reader) apply(m *windows.Meaning, c *Command, s scope) {
 	r.touchAll(r.fromWindows(m.Looks), look)
 	r.touchAll(r.fromWindows(m.Reads), read)
 	r.touchAll(r.fromWindows(m.Writes), write)
-	c.DumpsEnv = c.DumpsEnv || m.DumpsEnv
+	c.DumpsEnv = c.DumpsEnv || m.DumpsEnv || slices.ContainsFunc(m.Reads, isStoredSecret)
 	if m.Unreadable != "" {
 		c.cannotRead(m.Unreadable, s)
 	}
@@ -289,6 +290,12 @@ func (r *reader) apply(m *windows.Meaning, c *Command, s scope) {
 	for _, start := range m.Starts {
 		r.start(c, start.Language, r.fromWindows(start.Words), s)
 	}
+}
+
+// isStoredSecret holds for the place in the registry of a variable with a secret's name.
+func isStoredSecret(key windows.Word) bool {
+	_, name, found := strings.Cut(key.Text, "/environment/")
+	return found && strings.HasPrefix(key.Text, windows.RegistryRoot) && isSecretName(strings.ToUpper(name))
 }
 
 // start reads the script or program that c starts.

@@ -28,7 +28,7 @@ var builtIns = ByName(map[string]program{
 
 // ExplainBuiltIn says what a command does in cmd, if its name is one of cmd's own, and gives nil otherwise.
 func ExplainBuiltIn(words []Word) *Meaning {
-	if strings.ContainsAny(words[0].Text, `/\`) {
+	if name := strings.ToLower(words[0].Text); strings.ContainsAny(name, `/\`) && !strings.Contains(name, "system32") {
 		return nil
 	}
 	return explainFrom(builtIns, words)
