@@ -1,6 +1,7 @@
 package powershell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,7 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 	"tee-object":                                         {"path", teeObject},
 	"clear-content clear-item":                           {"path", clearContent},
 	"unblock-file":                                       {"path", func(c *invocation) { c.like("touch", c.paths()...) }},
+	"get-service":                                        {"name", func(c *invocation) { c.computes(c.get("name").or(unknown())) }},
 	"get-psdrive":                                        {"name", func(c *invocation) { c.computes(asItems(literal(`C:\`).guessed(), files)) }},
 	"new-item":                                           {"path", newItem},
 	"mkdir":                                              {"path", func(c *invocation) { c.like("mkdir", c.paths()...); c.gives(c.items()) }},
@@ -81,7 +83,7 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 	`convertfrom-json convertto-json convertfrom-csv convertto-csv convertfrom-stringdata group-object compare-object join-string
 		convertto-securestring add-member`: {"inputobject", func(c *invocation) { c.computes(derived(c.input, c.get("inputobject"))) }},
 
-	`get-member get-date get-random get-help get-alias get-module get-service get-host get-culture get-timezone
+	`get-member get-date get-random get-help get-alias get-module get-host get-culture get-timezone
 		get-volume get-disk get-partition get-computerinfo get-executionpolicy get-job get-nettcpconnection get-netipaddress
 		get-netadapter get-scheduledtask get-scheduledtaskinfo get-mppreference get-mpcomputerstatus get-netfirewallrule get-winevent
 		get-eventlog get-hotfix get-localuser new-guid new-timespan start-sleep wait-job wait-process receive-job pop-location clear-host
@@ -166,9 +168,8 @@ func measureObject(c *invocation) {
 	}
 }
 
-func isPartOfPath(property string) bool {
-	return strings.HasSuffix(property, "name") || property == "extension"
-}
+// identifies reports whether a property tells one file or process from another.
+var identifies = regexp.MustCompile(`^(\w*(name|id|path|title)|extension|commandline)$`).MatchString
 
 // whereObject follows a condition on the name alone, which is as good as naming the files or processes.
 func whereObject(c *invocation) {
@@ -181,8 +182,8 @@ func whereObject(c *invocation) {
 		picked := c.input.each(func(w windows.Word) windows.Word { return w.With(strings.TrimSuffix(w.Text, "*") + names[0]) })
 		picked.recursive = picked.recursive && names[0] == "*"
 		c.computes(picked)
-	case c.input.recursive && !slices.ContainsFunc(condition, isPartOfPath):
-		c.computes(c.input) // a size or a date may fit all of a tree
+	case (c.input.recursive || c.input.items == processes) && !slices.ContainsFunc(condition, identifies):
+		c.computes(c.input) // a size or a date may fit them all
 	default:
 		c.computes(c.input.narrowed())
 	}

@@ -96,6 +96,9 @@ func (e *evaluator) invoke(program windows.Word, args []argument, s stage) value
 		call.Meaning = windows.ExplainBuiltIn(call.Words)
 	}
 	out := output(e.run(call))
+	if at := slices.Index(call.Words, windows.Word{Text: "-find"}); at > 0 && windows.ProgramName(name) == "vswhere" {
+		out = value{words: call.Words[at+1 : min(at+2, len(call.Words))]}.guessed() // Visual Studio's "which"
+	}
 	out.isSetUp = setUpTools[windows.ProgramName(name)]
 	return out
 }
@@ -169,6 +172,9 @@ func (e *evaluator) cmdlet(name string, call windows.Call, args []argument, s st
 	}
 	positional := strings.Fields(known.positional)
 	c := &invocation{evaluator: e, parameters: bindArguments(args, positional), stage: s}
+	if !found && c.piped && !c.has("name") { // as in "Get-Service a | Stop-Service"
+		c.parameters = append(c.parameters, parameter{"name", c.input})
+	}
 	c.meaning.Plain = c.plain(name, positional)
 	if c.is("whatif", "true") && !c.parameters.get("whatif").origin().Guessed && found {
 		c.meaning = windows.Meaning{ReadOnly: true}

@@ -7,7 +7,7 @@ cmdkey:
 vaultcmd get-storedcredential get-secret get-lapsadpassword export-pfxcertificate:
   topics: vault certificate
   reveal: [any]
-"::retrieveall ::retrievepassword ::unprotect invoke-mimikatz rubeus ntdsutil":
+"::retrieveall ::retrievepassword ::unprotect ::getnetworkcredential invoke-mimikatz rubeus ntdsutil":
   reveal: [any]
 procdump:
   reveal: [... lsass*]
