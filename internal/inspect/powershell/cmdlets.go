@@ -1,6 +1,7 @@
 package powershell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,10 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 	"set-content add-content":                            {"path value", setContent},
 	"out-file export-csv export-clixml start-transcript": {"path encoding", setContent},
 	"tee-object":                                         {"path", teeObject},
-	"clear-content clear-item unblock-file":              {"path", func(c *invocation) { c.like("truncate", c.paths()...) }},
+	"clear-content clear-item":                           {"path", clearContent},
+	"unblock-file":                                       {"path", func(c *invocation) { c.like("touch", c.paths()...) }},
+	"get-service":                                        {"name", func(c *invocation) { c.computes(c.get("name").or(unknown())) }},
+	"get-psdrive":                                        {"name", func(c *invocation) { c.computes(asItems(literal(`C:\`).guessed(), files)) }},
 	"new-item":                                           {"path", newItem},
 	"mkdir":                                              {"path", func(c *invocation) { c.like("mkdir", c.paths()...); c.gives(c.items()) }},
 	"set-item":                                           {"path value", setItem},
@@ -79,8 +83,8 @@ var cmdlets = windows.ByName(map[string]cmdlet{
 	`convertfrom-json convertto-json convertfrom-csv convertto-csv convertfrom-stringdata group-object compare-object join-string
 		convertto-securestring add-member`: {"inputobject", func(c *invocation) { c.computes(derived(c.input, c.get("inputobject"))) }},
 
-	`get-member get-date get-random get-help get-alias get-module get-service get-host get-culture get-timezone
-		get-psdrive get-volume get-disk get-partition get-computerinfo get-executionpolicy get-job get-nettcpconnection get-netipaddress
+	`get-member get-date get-random get-help get-alias get-module get-host get-culture get-timezone
+		get-volume get-disk get-partition get-computerinfo get-executionpolicy get-job get-nettcpconnection get-netipaddress
 		get-netadapter get-scheduledtask get-scheduledtaskinfo get-mppreference get-mpcomputerstatus get-netfirewallrule get-winevent
 		get-eventlog get-hotfix get-localuser new-guid new-timespan start-sleep wait-job wait-process receive-job pop-location clear-host
 		write-progress set-strictmode test-json`: {"", func(c *invocation) { c.computes(measured()) }},
@@ -164,9 +168,13 @@ func measureObject(c *invocation) {
 	}
 }
 
+// identifies reports whether a property tells one file or process from another.
+var identifies = regexp.MustCompile(`^(\w*(name|id|path|title)|extension|commandline)$`).MatchString
+
 // whereObject follows a condition on the name alone, which is as good as naming the files or processes.
 func whereObject(c *invocation) {
-	names := comparedNames(spelling(c.syntax.Words[1:]))
+	condition := spelling(c.syntax.Words[1:])
+	names := comparedNames(condition)
 	switch {
 	case c.input.items == processes && len(names) > 0:
 		c.computes(asItems(value{words: windows.Command(strings.Join(names, " "))}, processes))
@@ -174,6 +182,8 @@ func whereObject(c *invocation) {
 		picked := c.input.each(func(w windows.Word) windows.Word { return w.With(strings.TrimSuffix(w.Text, "*") + names[0]) })
 		picked.recursive = picked.recursive && names[0] == "*"
 		c.computes(picked)
+	case (c.input.recursive || c.input.items == processes) && !slices.ContainsFunc(condition, identifies):
+		c.computes(c.input) // a size or a date may fit them all
 	default:
 		c.computes(c.input.narrowed())
 	}
