@@ -143,6 +143,7 @@ func TestReplayRefusesAFileOfSomethingElse(t *testing.T) {
 		}
 		runCepd(t, 1, append(replay, cepdtest.WriteFile(t, "events", events), other), other+" holds no event", "ran a")
 	}
+	runCepd(t, 0, append(replay, cepdtest.WriteFile(t, "empty", "")), "empty gave nothing to judge")
 	afterNoise := cepdtest.WriteFile(t, "events", strings.Repeat("starting\n", 13)+events)
 	runCepd(t, 0, append(replay, afterNoise), "events:10: invalid event", "3 more lines", "ran a")
 }

@@ -12,7 +12,7 @@ const maxForeignWarnings = 10
 // foreignFiles finds the files that hold something, but nothing that looks like a record.
 // Replaying one must not pass for a run in which no pattern matched.
 type foreignFiles struct {
-	names []string // in the order first seen
+	names []string // in the order given
 	files map[string]*fileLines
 }
 
@@ -21,17 +21,22 @@ type fileLines struct {
 	foreign   int // before the first record
 }
 
+func newForeignFiles(files []File) foreignFiles {
+	f := foreignFiles{files: map[string]*fileLines{}}
+	for _, file := range files {
+		if f.files[file.Name] == nil {
+			f.files[file.Name] = new(fileLines)
+			f.names = append(f.names, file.Name)
+		}
+	}
+	return f
+}
+
 // note takes an entry into account, and reports whether a warning about it is still of use.
 func (f *foreignFiles) note(entry Entry, effects *core.Effects) (worthWarning bool) {
 	file := f.files[entry.File]
-	if file == nil {
-		if f.files == nil {
-			f.files = map[string]*fileLines{}
-		}
-		file = new(fileLines)
-		f.files[entry.File], f.names = file, append(f.names, entry.File)
-	}
-	if file.hasRecord = file.hasRecord || looksLikeRecord(entry, effects); file.hasRecord {
+	file.hasRecord = file.hasRecord || looksLikeRecord(entry, effects)
+	if file.hasRecord {
 		return true
 	}
 	file.foreign++
@@ -46,10 +51,13 @@ func looksLikeRecord(entry Entry, effects *core.Effects) bool {
 	return e.Agent != "" || e.Session != "" || e.Kind != 0 || e.Check
 }
 
-// report warns of the lines that were passed over in silence, and returns an error for each foreign file.
+// report warns of empty files and of the lines that were passed over in silence.
+// It returns an error for each foreign file.
 func (f *foreignFiles) report(warn func(string)) (failures []error) {
 	for _, name := range f.names {
 		switch file := f.files[name]; {
+		case !file.hasRecord && file.foreign == 0:
+			warn(name + " gave nothing to judge")
 		case !file.hasRecord:
 			failures = append(failures, fmt.Errorf("%s holds no event, exported record or chat transcript, so nothing in it was judged", name))
 		case file.foreign > maxForeignWarnings:

@@ -44,6 +44,7 @@ func (r *Replay) Run(files []File) (err error) {
 	if err != nil {
 		return err
 	}
+	r.foreign = newForeignFiles(files)
 	entries := Entries(files)
 	if r.Sort {
 		entries = sortedByTime(entries)
