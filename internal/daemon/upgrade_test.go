@@ -148,7 +148,7 @@ func TestAStandbyKeepsWhatWentOutBeforeAnUpgrade(t *testing.T) {
 	awaitStandbys(t, owner)
 	owner.Stop()
 	standby.AwaitSaid("going on from standby")
-	standby.AwaitSaid("replaying records that another release judged")
+	standby.AwaitSaid("taking the outcomes of replayed records from the journal")
 	wantOldRefusals(t, standby.URL())
 	wantOldPermissions(t, standby.URL())
 }

@@ -37,6 +37,8 @@ type load struct {
 	progress store.Archived
 }
 
+func (l *load) full() bool { return l.rows.Len() >= gatherRows || l.bytes >= gatherBytes }
+
 // Run archives until ctx ends or, once finished is closed, until it has caught
 // up with the journal. It does not stay on for an archive that is away.
 func (a *Archiver) Run(ctx context.Context, finished <-chan struct{}) {
@@ -107,19 +109,12 @@ func (a *Archiver) gather(ctx context.Context, progress store.Archived, finished
 	defer a.report(", reading")(nil)
 	entries := journal.Open(ctx, a.Store, a.Lane.Name, progress.Journal, a.report(", reading"))
 	defer entries.Close()
-	joiner := &joiner{Archiver: a, log: progress.Log}
+	joiner := &joiner{Archiver: a, log: progress.Log, next: &load{progress: progress}, loads: loads}
 	defer joiner.close()
 
-	next, end := &load{progress: progress}, ^uint64(0)
+	end := ^uint64(0)
 	var due <-chan time.Time
-	send := func() {
-		select {
-		case loads <- next:
-		case <-ctx.Done():
-		}
-		next, due = &load{progress: next.progress}, nil
-	}
-	for next.progress.Journal < end {
+	for joiner.next.progress.Journal < end {
 		select {
 		case <-entries.Ready():
 			arrived, err := entries.Entries()
@@ -127,17 +122,16 @@ func (a *Archiver) gather(ctx context.Context, progress store.Archived, finished
 				return err
 			}
 			for i := range arrived {
-				if err := joiner.add(ctx, &arrived[i], next); err != nil {
+				if err := joiner.add(ctx, &arrived[i]); err != nil {
 					return err
 				}
-				if next.rows.Len() >= gatherRows || next.bytes >= gatherBytes {
-					send()
-				} else if due == nil {
+				if due == nil {
 					due = time.After(gatherTime)
 				}
 			}
 		case <-due:
-			send()
+			joiner.send(ctx)
+			due = nil
 		case <-finished:
 			request, cancel := context.WithTimeout(ctx, retry.Request)
 			end, _, _ = journal.Last(request, a.Store, a.Lane.Name) // without NATS, what is gathered is all there is
@@ -148,7 +142,7 @@ func (a *Archiver) gather(ctx context.Context, progress store.Archived, finished
 		}
 	}
 	if due != nil {
-		send()
+		joiner.send(ctx)
 	}
 	return nil
 }

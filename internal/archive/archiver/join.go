@@ -23,6 +23,11 @@ type joiner struct {
 	*Archiver
 	log string
 
+	next        *load
+	loads       chan<- *load
+	missing     int // events whose records have gone, and that are not yet reported
+	lastMissing uint64
+
 	reader  *tail.Reader
 	first   uint64 // the log's, when the reader was opened
 	asked   uint64
@@ -39,49 +44,84 @@ func (j *joiner) close() {
 	j.report(", joining")(nil)
 }
 
-// add makes rows of an entry.
-func (j *joiner) add(ctx context.Context, entry *journal.Entry, l *load) error {
+// add makes rows of an entry, and first of the records that the journal has passed over.
+func (j *joiner) add(ctx context.Context, entry *journal.Entry) error {
 	if j.Store.LogID() != j.log {
 		return store.ErrOtherLog
 	}
-	current, missing := entry.Cursor.Log == j.log, 0
-	if current && entry.After > l.progress.Through {
-		j.Log.Error("the archive has a gap: the journal was trimmed before it was archived", "lane", j.Lane.Name, "from", l.progress.Through+1, "through", entry.After)
+	current := entry.Cursor.Log == j.log
+	if through := j.next.progress.Through; current && entry.After > through {
+		if err := j.rebuild(ctx, through, entry.After); err != nil {
+			return err
+		}
 	}
-	for note, err := range entry.Notes() {
-		if err != nil {
-			j.Log.Error("the archive has a gap: a journal entry is damaged", "lane", j.Lane.Name, "from", entry.After+1, "through", entry.Cursor.Through)
-			break
-		}
-		j.addOutcomes(entry.Cursor.Log, note, l)
-		if note.Status == "" {
-			continue
-		}
-		var record *tail.Message
-		if current {
-			if record, err = j.record(ctx, note.Position); err != nil {
-				return err
-			}
-		}
-		if record == nil {
-			missing++
-			continue
-		}
-		note.Judged(&j.event, record.Data)
-		row := eventRow(j.log, note, &j.event, record, j.Mask)
-		l.rows.Events = append(l.rows.Events, row)
-		l.bytes += len(row.Raw) + len(row.Args) + len(row.Text)
+	damagedAfter, err := j.addNotes(ctx, entry)
+	if err == nil && current && damagedAfter < entry.Cursor.Through {
+		err = j.rebuild(ctx, damagedAfter, entry.Cursor.Through)
 	}
-	if missing > 0 {
-		j.Board.Report("archive", fmt.Errorf("events of lane %s up to position %d left the log before they were archived", j.Lane.Name, entry.Cursor.Through))
+	if err != nil {
+		return err
 	}
-	if l.progress.Journal = entry.Sequence; current {
-		l.progress.Through = entry.Cursor.Through
+	if j.next.progress.Journal = entry.Sequence; current {
+		j.next.progress.Through = entry.Cursor.Through
 	}
 	return nil
 }
 
-func (j *joiner) addOutcomes(log string, note *journal.Note, l *load) {
+// addNotes returns the position up to which the entry's notes could be read.
+func (j *joiner) addNotes(ctx context.Context, entry *journal.Entry) (through uint64, _ error) {
+	through = entry.After
+	for note, err := range entry.Notes() {
+		if err != nil {
+			return through, nil
+		}
+		through = note.Position
+		j.addOutcomes(entry.Cursor.Log, note)
+		if note.Status != "" {
+			if err := j.addEvent(ctx, entry.Cursor.Log, note); err != nil {
+				return 0, err
+			}
+		}
+		if j.next.full() {
+			j.send(ctx)
+		}
+	}
+	return entry.Cursor.Through, ctx.Err()
+}
+
+func (j *joiner) addEvent(ctx context.Context, log string, note *journal.Note) (err error) {
+	var record *tail.Message
+	if log == j.log {
+		if record, err = j.record(ctx, note.Position); err != nil {
+			return err
+		}
+	}
+	if record == nil {
+		j.missing, j.lastMissing = j.missing+1, note.Position
+		return nil
+	}
+	note.Judged(&j.event, record.Data)
+	row := eventRow(j.log, note, &j.event, record, j.Mask)
+	j.next.rows.Events = append(j.next.rows.Events, row)
+	j.next.bytes += len(row.Raw) + len(row.Args) + len(row.Text)
+	return nil
+}
+
+// send passes the rows on to be inserted. Within an entry, their progress is still that of the one before.
+func (j *joiner) send(ctx context.Context) {
+	if j.missing > 0 {
+		j.reportGap(ctx, lost, fmt.Sprintf("%d events up to position %d left the log before they were archived", j.missing, j.lastMissing))
+		j.missing = 0
+	}
+	select {
+	case j.loads <- j.next:
+	case <-ctx.Done():
+	}
+	j.next = &load{progress: j.next.progress}
+}
+
+func (j *joiner) addOutcomes(log string, note *journal.Note) {
+	l := j.next
 	for _, text := range note.Outcomes {
 		out, err := outcome.Decode([]byte(text))
 		if err != nil {

@@ -161,6 +161,14 @@ func (r *Runner) verify(ctx context.Context, m *Memory) error {
 	if err != nil || m.spoiled || state.FirstSeq > m.verified+1 {
 		return errStale
 	}
+	holes, err := r.holesBehind(ctx, m, state, m.verified)
+	if err != nil {
+		return err
+	}
+	if len(holes) > 0 {
+		m.spoiled = true // it is for the owner to mend them
+		return errStale
+	}
 	m.verified = m.cursor.Through
 	return nil
 }

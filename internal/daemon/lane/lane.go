@@ -15,6 +15,7 @@ import (
 	"github.com/cepd/cepd/internal/health/metrics"
 	"github.com/cepd/cepd/internal/health/trouble"
 	"github.com/cepd/cepd/internal/log/lease"
+	"github.com/cepd/cepd/internal/log/outputs"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/internal/log/tail"
@@ -56,12 +57,14 @@ type run struct {
 	calls   chan func()   // for other goroutines to run code in this one
 
 	opening  uint64 // the log's end when the run began
+	whole    uint64 // a hole up to here came after the lane had read its records, or has been reported
 	bridged  uint64 // a gap up to here has been reported
 	drained  bool   // no record is known to wait
 	problems problems
 
 	journalled   journalled
-	unjournalled unjournalled
+	unjournalled *outputs.Sent // what an owner of another release stored just before it died
+	mending      *mending
 
 	output    output
 	timers    timers
@@ -184,17 +187,24 @@ func (l *run) judge(ctx context.Context, reader *tail.Reader) error {
 }
 
 func (l *run) judgeBatch(ctx context.Context, batch tail.Batch) error {
+	// The server has read the files that these records lie in, so it now knows of any damage before them.
+	if l.cursor.Through < l.opening {
+		if err := l.findHoles(ctx); err != nil {
+			return err
+		}
+	}
 	for messages := range slices.Chunk(batch.Messages, recordsAtOnce) {
 		// A daemon that was paused must not answer in its successor's place.
 		if !l.awaitLease(ctx) {
 			return context.Cause(ctx)
 		}
-		l.step(messages)
+		l.stepMending(messages)
 		if len(messages) == recordsAtOnce {
 			l.handOver()
 		}
 	}
 	l.drained = batch.Drained
+	l.finishMending()
 	l.Metrics.Pending.WithLabelValues(l.Name).Set(float64(batch.Pending))
 	l.moved()
 	if l.snapshots.overdue(l.Store) {

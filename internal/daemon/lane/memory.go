@@ -23,6 +23,9 @@ type Memory struct {
 	precedent func(*core.Record) *core.Precedent
 	spoiled   bool // the engine was denied history or a precedent, so nothing more may come of it
 
+	damaged bool // it lacks records that the lane once had
+	lacking int  // how many the log lacked in its middle when that was last looked into
+
 	records [recordsAtOnce]core.Record
 }
 
@@ -33,7 +36,7 @@ func (m *Memory) steps(messages []tail.Message) iter.Seq2[*core.Record, *core.Ef
 		for i := range messages {
 			records[i] = store.Record(&messages[i])
 		}
-		if m.judgedByOthers() {
+		if m.damaged || m.judgedByOthers() {
 			for i := range records {
 				records[i].Precedent = m.precedent(&records[i])
 			}

@@ -111,7 +111,7 @@ func (l *run) emit(record core.Record, effects *core.Effects) {
 		switch {
 		case i == answer:
 			l.answer(record, out, data)
-		case !l.unjournalled.stored[out.ID]:
+		case !l.unjournalled.Has(out.ID):
 			o.keep(out, data)
 		}
 		l.count(out)

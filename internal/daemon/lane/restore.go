@@ -61,13 +61,20 @@ func (l *run) restore(ctx context.Context, followed *Memory) (*journal.Writer, e
 		return nil, err
 	}
 
+	l.whole = l.cursor.Through
+	shortened := sequence != 0 && !holds
+	if missing || shortened {
+		if err := l.beginMending(ctx, start); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case missing:
 		l.bridge(start, config)
 	case l.cursor.Through == 0:
 		l.configureLoudly(config, 0)
 	}
-	if sequence != 0 && !holds {
+	if shortened {
 		l.reportGap(fmt.Sprintf("lane %s had judged up to position %d, but %v", l.Name, sent.Through, store.ErrOtherLog))
 	}
 	l.through.Store(l.cursor.Through)
@@ -126,7 +133,7 @@ func (l *run) bridge(through uint64, config core.Record) {
 
 // reportGap uses every way there is to be heard: the guard has forgotten something.
 func (l *run) reportGap(description string) {
-	description += ": windows, budgets and quarantines may lack what those records held"
+	description += ": windows and budgets may lack what those records held, and so may quarantines that the journal has not kept"
 	l.Log.Error("GAP IN THE LOG: " + description)
 	l.Metrics.Gaps.Inc()
 	l.Gap(description)

@@ -42,7 +42,7 @@ func (s *snapshots) overdue(log *store.Store) bool {
 }
 
 func (l *run) beginSnapshot() {
-	if s := &l.snapshots; s.idle() && !l.spoiled {
+	if s := &l.snapshots; s.idle() && !l.spoiled && l.mending == nil {
 		s.taking, s.cursor, s.began = l.engine.BeginSnapshot(), l.cursor, time.Now()
 		s.records, s.bytes, s.judging = 0, 0, 0
 	}

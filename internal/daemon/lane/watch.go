@@ -39,6 +39,7 @@ func (l *run) compare(ctx context.Context, id string, compared, through uint64) 
 	if !l.lease.Valid() {
 		return lease.ErrLost
 	}
+	l.call(ctx, func() { l.noteLacking(ctx, state.NumDeleted, compared) })
 	if start := state.FirstSeq - 1; state.FirstSeq > compared+1 {
 		config, err := l.Store.ConfigAt(request, start)
 		if err != nil && !errors.Is(err, store.ErrNoConfig) {
@@ -63,6 +64,16 @@ func (l *run) compare(ctx context.Context, id string, compared, through uint64) 
 	return nil
 }
 
+// noteLacking is given how many records the log lacks in its middle, and how far the lane had come before that was counted.
+func (l *run) noteLacking(ctx context.Context, lacking int, judged uint64) {
+	if lacking == l.lacking {
+		l.whole = max(l.whole, judged)
+	} else if err := l.findHoles(ctx); err != nil {
+		l.spoiled = true
+		l.fail(err)
+	}
+}
+
 // notePurge deals with a log that has gone up to a position which the lane had lately not reached.
 func (l *run) notePurge(through uint64, config core.Record) {
 	switch {
@@ -77,6 +88,7 @@ func (l *run) notePurge(through uint64, config core.Record) {
 }
 
 func (l *run) keepHouse() {
+	l.finishMending()
 	if s := &l.snapshots; s.older < l.cursor.Through && time.Since(s.began) >= l.SnapshotEvery {
 		l.beginSnapshot()
 	}

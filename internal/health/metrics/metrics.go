@@ -26,6 +26,7 @@ type Metrics struct {
 	ArchiveUp                          prometheus.Gauge
 	ArchivePosition                    *prometheus.GaugeVec
 	ArchivedRows, ArchiveErrors, Trims prometheus.Counter
+	ArchiveGaps                        *prometheus.CounterVec
 }
 
 // New registers the metrics, with Go's and the process's own.
@@ -70,6 +71,7 @@ func New() *Metrics {
 		ArchivePosition: gauges("archive_position", "How far in the log a lane of this daemon is archived.", "lane"),
 		ArchivedRows:    counters("archived_rows_total", "Rows that ClickHouse acknowledged.").WithLabelValues(),
 		ArchiveErrors:   counters("archive_errors_total", "Inserts that failed.").WithLabelValues(),
+		ArchiveGaps:     counters("archive_gaps_total", "Stretches that the journal or the log lacked when they were archived.", "result"),
 		Trims:           counters("unarchived_trims_total", "Times that the log or journal was trimmed of what was not archived.").WithLabelValues(),
 	}
 	for _, result := range []string{"ok", "failed"} {
@@ -77,6 +79,9 @@ func New() *Metrics {
 	}
 	for _, result := range []string{"saved", "failed", "damaged"} {
 		m.Snapshots.WithLabelValues(result)
+	}
+	for _, result := range []string{"rebuilt", "partial", "lost"} {
+		m.ArchiveGaps.WithLabelValues(result)
 	}
 	for _, status := range []string{"accepted", "refused", "retry", "invalid"} {
 		m.Events.WithLabelValues(status)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -37,6 +38,17 @@ func Passed(ctx context.Context, s *store.Store, lane string, position uint64) (
 	return low - 1, nil
 }
 
+// awaitPassed is Passed, and outlasts NATS being away.
+func awaitPassed(ctx context.Context, s *store.Store, lane string, position uint64, report func(error)) (sequence uint64, err error) {
+	err = retry.Do(ctx, report, func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, 10*retry.Request)
+		defer cancel()
+		sequence, err = Passed(ctx, s, lane, position)
+		return err
+	})
+	return sequence, err
+}
+
 // nextEnd finds the first message from a sequence on that ends an entry. Its sequence is 0 if there is none.
 func nextEnd(ctx context.Context, s *store.Store, lane string, from uint64) (uint64, store.Cursor, error) {
 	for {
@@ -65,13 +77,7 @@ type Lookup struct {
 
 // OpenLookup starts behind a position. The caller must call Close.
 func OpenLookup(ctx context.Context, s *store.Store, lane string, after uint64, report func(error)) (*Lookup, error) {
-	var sequence uint64
-	err := retry.Do(ctx, report, func() (err error) {
-		ctx, cancel := context.WithTimeout(ctx, 10*retry.Request)
-		defer cancel()
-		sequence, err = Passed(ctx, s, lane, after)
-		return err
-	})
+	sequence, err := awaitPassed(ctx, s, lane, after, report)
 	if err != nil {
 		return nil, err
 	}
@@ -136,4 +142,38 @@ func (n *Note) Precedent() *core.Precedent {
 		p.Outcomes = append(p.Outcomes, decoded)
 	}
 	return p
+}
+
+// QuarantinesBehind yields the notes behind a cursor in which a quarantine began or ended. An error ends them.
+func QuarantinesBehind(ctx context.Context, s *store.Store, lane string, cursor store.Cursor, report func(error)) iter.Seq2[*Note, error] {
+	return func(yield func(*Note, error) bool) {
+		var end uint64
+		err := retry.Requests(ctx, report, func(ctx context.Context) (err error) {
+			end, _, err = Last(ctx, s, lane)
+			return err
+		})
+		var sequence uint64
+		if err == nil {
+			sequence, err = awaitPassed(ctx, s, lane, cursor.Through, report)
+		}
+		reader := Open(ctx, s, lane, sequence, report)
+		defer reader.Close()
+		for err == nil && sequence < end {
+			<-reader.Ready()
+			var entries []Entry
+			entries, err = reader.Entries()
+			for _, entry := range entries {
+				sequence = entry.Sequence
+				for note, damage := range entry.Notes() {
+					behind := damage == nil && entry.Cursor.Log == cursor.Log && note.Position > cursor.Through && note.Clock >= cursor.Time
+					if behind && len(note.Quarantines) > 0 && !yield(note, nil) {
+						return
+					}
+				}
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/codec"
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -37,6 +38,11 @@ func (b *Builder) Take() []byte {
 	notes := b.w.Bytes
 	b.w.Bytes, b.position, b.clock = make([]byte, 0, min(len(notes), 64<<10)), 0, 0
 	return notes
+}
+
+// Entry is Take, for notes that are read without being stored.
+func (b *Builder) Entry(cursor store.Cursor) Entry {
+	return Entry{Cursor: cursor, notes: string(b.Take())}
 }
 
 // Add notes what a record led to, given its outcomes as JSON.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/internal/log/retry"
@@ -74,4 +76,11 @@ func Read(ctx context.Context, s *store.Store, subjects []string, after uint64, 
 			waited = time.After(wait)
 		}
 	}
+}
+
+// Publish stores an outcome that no lane has made, unless its id was stored in the last two minutes.
+func Publish(ctx context.Context, s *store.Store, o *schemas.Outcome) error {
+	data := outcome.Encode(o, int(s.JS.Conn().MaxPayload()))
+	_, err := s.JS.Publish(ctx, bus.OutcomeSubject(o), data, jetstream.WithMsgID(o.ID))
+	return err
 }

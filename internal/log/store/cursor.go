@@ -55,7 +55,8 @@ func (s *Store) BoundsAt(ctx context.Context, c Cursor) (jetstream.StreamState, 
 		if err != nil {
 			return fmt.Errorf("read position %d of the log: %w", c.Position, err)
 		}
-		if msg == nil || msg.Time.UnixNano() != c.Time {
+		// If the position is a hole, no other record has taken it.
+		if msg != nil && msg.Sequence == c.Position && msg.Time.UnixNano() != c.Time {
 			return ErrOtherLog
 		}
 		return nil
