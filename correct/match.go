@@ -140,8 +140,6 @@ func Merge(first, second []Match) []Match {
 			first[i] = m
 		}
 	}
-	slices.SortFunc(first, func(a, b Match) int {
-		return cmp.Or(cmp.Compare(b.Pattern.Priority, a.Pattern.Priority), cmp.Compare(a.Pattern.ID, b.Pattern.ID))
-	})
+	slices.SortFunc(first, func(a, b Match) int { return a.Pattern.Compare(b.Pattern) })
 	return first
 }

@@ -142,7 +142,10 @@ func (m *Matcher) NextTimer() state.Due {
 
 // Fire ends the timer that is due first, and sets j's View, Cause and Hits to its match.
 func (m *Matcher) Fire(j *Judgement) {
-	t, _ := m.timers.First()
+	// One event can start a timer in several patterns. The queue's own order among those would not survive a snapshot.
+	t := slices.MinFunc(m.timers.Tied(), func(a, b *timer) int {
+		return m.byStateID[a.stateID].pattern.Compare(m.byStateID[b.stateID].pattern)
+	})
 	m.space.Touch(t.key)
 	t.stop()
 	r := m.byStateID[t.stateID]

@@ -144,3 +144,23 @@ func TestADamagedSnapshotIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTimersOfOneEventFireByPrecedenceWithOrWithoutARestore(t *testing.T) {
+	var text string
+	for i := range 3 {
+		text += fmt.Sprintf("---\nid: p%d\npriority: %d\nwithin: 5s\nthen: {action: log}\n", i, i%2)
+		text += "sequence: [{when: event.tool == 'a'}, {not: event.tool == 'b'}]\n"
+	}
+	h := start(t, text)
+	for i := range 8 {
+		h.send(fmt.Sprintf(`"session":"s%d","tool":"a"`, i), "")
+	}
+	h.send(`"session":"s0","tool":"b"`, "")
+	restored, err := Restore(h.engine.Snapshot(), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := strings.Join(slices.Repeat([]string{"match log p1, match log p0, match log p2"}, 7), ", ")
+	h.at(10).order(Control{Type: Tick}, want)
+	h.expect(restored.Step(h.log[len(h.log)-1]), want)
+}

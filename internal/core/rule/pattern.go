@@ -3,6 +3,7 @@
 package rule
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/cepd/cepd/internal/core/event"
@@ -12,7 +13,7 @@ import (
 
 // Set is all that was loaded.
 type Set struct {
-	Patterns  []*Pattern // by precedence: the higher priority, then the lower id
+	Patterns  []*Pattern // by precedence
 	Catalogue *Catalogue
 	Compiler  *expr.Compiler
 	Tests     []*Test
@@ -124,6 +125,11 @@ type Hit struct {
 // FeedbackUse is what a fed-back match takes from its event.
 var FeedbackUse = event.Use{Fields: event.FieldSession | event.FieldTool | event.FieldArgs | event.FieldCallID |
 	event.FieldLabels | event.FieldTargetArgs}
+
+// Compare orders patterns by precedence: the higher priority, then the lower id.
+func (p *Pattern) Compare(other *Pattern) int {
+	return cmp.Or(cmp.Compare(other.Priority, p.Priority), cmp.Compare(p.ID, other.ID))
+}
 
 // SharedKey names the state of a key other than the session.
 func (p *Pattern) SharedKey(value string) string { return string(rune('0'+p.By)) + value }

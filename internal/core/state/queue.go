@@ -93,6 +93,20 @@ func (q *Queue[T]) First() (first T, due Due) {
 	return q.heap[0].item, q.heap[0].Due
 }
 
+// Tied returns every item that is due as early as the first, in no particular order.
+func (q *Queue[T]) Tied() []T { return q.appendTied(nil, 0) }
+
+func (q *Queue[T]) appendTied(items []T, i int) []T {
+	if i >= len(q.heap) || q.heap[i].Due != q.heap[0].Due {
+		return items
+	}
+	items = append(items, q.heap[i].item)
+	for child := range branches {
+		items = q.appendTied(items, i*branches+1+child)
+	}
+	return items
+}
+
 // Len counts the items.
 func (q *Queue[T]) Len() int { return len(q.heap) }
 
