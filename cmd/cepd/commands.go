@@ -6,10 +6,11 @@ type commands struct {
 	Serve      serveCommand      `cmd:"" group:"Run" help:"Run the daemon: judge events, send verdicts and commands, archive everything."`
 	Clickhouse clickhouseCommand `cmd:"" group:"Run" help:"Install the local ClickHouse, or show how to reach it."`
 
-	Hook   hookCommand   `cmd:"" group:"Guard an agent" help:"Guard Claude Code, Codex or Gemini CLI through its hooks."`
-	MCP    mcpCommand    `cmd:"" group:"Guard an agent" help:"Stand before an MCP server, and check its tool calls."`
-	Run    runCommand    `cmd:"" group:"Guard an agent" help:"Run an agent or a tool within limits, so that terminate really ends it."`
-	Prompt promptCommand `cmd:"" group:"Guard an agent" help:"Print a role's rules as a section of a system prompt."`
+	Hook    hookCommand    `cmd:"" group:"Guard an agent" help:"Guard Claude Code, Codex or Gemini CLI through its hooks."`
+	Gateway gatewayCommand `cmd:"" group:"Guard an agent" help:"Stand before a model's API, and check the tool calls in its answers."`
+	MCP     mcpCommand     `cmd:"" group:"Guard an agent" help:"Stand before an MCP server, and check its tool calls."`
+	Run     runCommand     `cmd:"" group:"Guard an agent" help:"Run an agent or a tool within limits, so that terminate really ends it."`
+	Prompt  promptCommand  `cmd:"" group:"Guard an agent" help:"Print a role's rules as a section of a system prompt."`
 
 	Init     initCommand     `cmd:"" group:"Write patterns" help:"Write a starter folder of patterns, with tests and an editor's schema."`
 	Lint     lintCommand     `cmd:"" group:"Write patterns" help:"Check pattern files, and show every error and warning."`

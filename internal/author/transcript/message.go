@@ -150,7 +150,7 @@ func (s *session) call(m object) (schemas.Event, error) {
 		Check:  true,
 		Tool:   cmp.Or(text(detail, "name"), text(m, "function")),
 		CallID: text(m, "call_id", "id"),
-		Args:   eventjson.Args(first(detail, "arguments", "input", "args", "action", "operation", "queries", "code")),
+		Args:   eventjson.Args(first(detail, "arguments", "input", "args", "action", "actions", "operation", "queries", "code")),
 	}
 	if builtin, ok := strings.CutSuffix(text(m, "type"), "_call"); ok && e.Tool == "" && builtin != "function" {
 		e.Tool = builtin

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/cepd/cepd/client"
+	"github.com/cepd/cepd/internal/agent/gateway"
+)
+
+type gatewayCommand struct {
+	Upstream string `required:"" placeholder:"URL" help:"The base URL that the agent used before, such as https://api.openai.com/v1."`
+	Listen   string `default:"127.0.0.1:8471" placeholder:"ADDR" help:"Where to serve the agent."`
+	Agent    string `default:"gateway" help:"The agent's name."`
+
+	HoldText      bool `help:"Send no streamed text before its verdict."`
+	NoStreamUsage bool `help:"Do not add stream_options to a chat stream to learn its tokens."`
+	guardFlags
+}
+
+func (c *gatewayCommand) Run(ctx context.Context) error {
+	upstream, err := gateway.ParseUpstream(c.Upstream)
+	if err != nil {
+		return err
+	}
+	options := c.clientOptions()
+	options.ConnectLater = true // requests are refused until the daemon is there
+	connection, err := client.Connect(c.Agent, options)
+	if err != nil {
+		return err
+	}
+	err = serveAgent(ctx, c.Listen, options, gateway.New(gateway.Config{
+		Client: connection, SessionOptions: c.sessionOptions(), Upstream: upstream, Logger: options.Logger,
+		HoldText: c.HoldText, NoStreamUsage: c.NoStreamUsage,
+	}))
+	if err := connection.Close(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	return err
+}
+
+// serveAgent serves until ctx ends, and then gives open requests a while to finish.
+func serveAgent(ctx context.Context, address string, options client.Options, handler http.Handler) error {
+	const headerWait, drainWait = 10 * time.Second, 10 * time.Second
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	options.Logger.Info("listening", "url", "http://"+listener.Addr().String())
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: headerWait}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainWait)
+	defer cancel()
+	if err := server.Shutdown(draining); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
