@@ -287,6 +287,39 @@ func TestRetention(t *testing.T) {
 	}
 }
 
+// twoOldDays leaves a plain session and a quarantined one on one day, and a plain one on the next.
+func twoOldDays(t *testing.T, a *Archive) {
+	b := Batch{Quarantines: []Quarantine{{"L", 1, noon, "a", "held", false}}}
+	for i, e := range []Event{accepted(1, noon, "a", "plain"), accepted(2, noon, "a", "held"), accepted(3, noon.AddDate(0, 0, 1), "a", "plain")} {
+		b.Events, b.Outcomes = append(b.Events, e), append(b.Outcomes, outcome(e, schemas.TypeMatch, fmt.Sprint(i)))
+	}
+	insert(t, a, b)
+}
+
+func TestRetentionDropsADayOfAnySize(t *testing.T) {
+	a := open(t, chtest.Start(t).DSN()+"?max_partition_size_to_drop=1")
+	twoOldDays(t, a)
+	if err := a.conn.Exec(t.Context(), "ALTER TABLE stored_events DROP PARTITION '2026-03-02'"); err == nil {
+		t.Fatal("the limit of one byte is not in force")
+	}
+	if err := a.Expire(t.Context(), noon.AddDate(0, 0, 999), DefaultRetention()); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, a, "SELECT count() FROM events", "[0]")
+}
+
+func TestADayThatCannotExpireHoldsUpNoOther(t *testing.T) {
+	a := open(t, chtest.Start(t).DSN())
+	twoOldDays(t, a)
+	execute(t, a, "DROP VIEW quarantines") // which only the younger day needs
+	execute(t, a, "RENAME TABLE stored_events TO elsewhere")
+	err := a.Expire(t.Context(), noon.AddDate(0, 0, 401), DefaultRetention())
+	if err == nil || !strings.Contains(err.Error(), "stored_events") || !strings.Contains(err.Error(), "2026-03-02") {
+		t.Errorf("the error is %v", err)
+	}
+	expect(t, a, "SELECT position FROM matches", "[3]")
+}
+
 // BenchmarkInsert writes batches of 30,000 events of about 400 bytes.
 func BenchmarkInsert(b *testing.B) {
 	a := open(b, chtest.Start(b).DSN())

@@ -82,17 +82,25 @@ func (c *credsRevoke) Run(parent *credsCommand) error {
 	return nil
 }
 
-type credsNATSConfig struct{}
+type credsNATSConfig struct {
+	JetStream bool `name:"jetstream" help:"Add the embedded server's sync interval and queue sizes, for a server that has no jetstream block of its own."`
+}
 
-func (credsNATSConfig) Run(parent *credsCommand) error {
+func (c *credsNATSConfig) Run(parent *credsCommand) error {
 	all, err := parent.store().List()
 	if err != nil {
 		return err
 	}
 	// A NATS server with no users at all admits everyone.
-	if !slices.ContainsFunc(all, func(c creds.Credential) bool { return c.Kind == creds.Daemon }) {
+	if !slices.ContainsFunc(all, func(issued creds.Credential) bool { return issued.Kind == creds.Daemon }) {
 		return errors.New("the daemon needs a token to connect with: run 'cepd creds daemon NAME' first")
 	}
-	_, err = fmt.Print(bus.ServerConfig(all))
+	config := bus.ServerConfig(all)
+	if c.JetStream {
+		config += bus.JetStreamConfig
+	} else {
+		fmt.Fprint(os.Stderr, "Put these settings in the server's own jetstream block or, if it has none, add --jetstream:\n"+bus.JetStreamConfig)
+	}
+	_, err = fmt.Print(config)
 	return err
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"flag"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -43,6 +45,17 @@ func TestCredsIssuesListsAndRevokes(t *testing.T) {
 	}
 	if options, err := server.ProcessConfigFile(cepdtest.WriteFile(t, "nats.conf", config)); err != nil || len(options.Users) != 3 {
 		t.Errorf("NATS cannot use the configuration: %v\n%s", err, config)
+	}
+
+	// As Compose starts the server, and as a file includes the accounts behind its own block.
+	whole := cepdtest.WriteFile(t, "whole.conf", run(0, "nats-config", "--jetstream").Stdout)
+	options, err := server.ConfigureOptions(flag.NewFlagSet("", flag.ContinueOnError), []string{"--config", whole, "--jetstream", "--store_dir", "/data"}, nil, nil, nil)
+	if err != nil || options.SyncInterval != 10*time.Second || options.StreamMaxBufferedMsgs != 1_000_000 || options.StreamMaxBufferedSize != 256<<20 || options.StoreDir != "/data" {
+		t.Errorf("with --jetstream, the server's options are %+v: %v", options, err)
+	}
+	options, err = server.ProcessConfigFile(cepdtest.WriteFile(t, "own.conf", "jetstream {store_dir: /own, sync_interval: always}\n"+config))
+	if err != nil || options.StoreDir != "/own" || !options.SyncAlways {
+		t.Errorf("the server's own jetstream block was replaced: %v", err)
 	}
 
 	run(0, "revoke", id)

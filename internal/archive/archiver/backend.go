@@ -115,8 +115,8 @@ func (b *Backend) Run(ctx context.Context) {
 	for ok := true; ok; ok = retry.Sleep(ctx, probeEvery) {
 		if err := b.probe(ctx); err == nil && time.Since(expired) > expireEvery {
 			expired = time.Now()
-			if err := b.archive.Expire(ctx, expired, b.Retention); err != nil && ctx.Err() == nil {
-				b.Log.Warn("old rows were not deleted from the archive", "error", err)
+			if err := b.archive.Expire(ctx, expired, b.Retention); ctx.Err() == nil {
+				b.Board.Report("deleting old rows from the archive", err)
 			}
 		}
 	}

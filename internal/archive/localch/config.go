@@ -89,7 +89,6 @@ const configXML = `<clickhouse>
   <mark_cache_size>134217728</mark_cache_size>
   <max_server_memory_usage_to_ram_ratio>0.5</max_server_memory_usage_to_ram_ratio>
   <background_schedule_pool_size>8</background_schedule_pool_size>
-  <max_partition_size_to_drop>0</max_partition_size_to_drop>
   <merge_tree><old_parts_lifetime>30</old_parts_lifetime></merge_tree>
 </clickhouse>
 `

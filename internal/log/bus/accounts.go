@@ -61,6 +61,17 @@ const accountsTemplate = `accounts {
 }
 `
 
+// JetStreamConfig is the part of a NATS server's configuration that makes it keep events as the embedded server does.
+// It is apart from ServerConfig, since it would replace a server's own jetstream block.
+const JetStreamConfig = `jetstream {
+  # What a power cut can lose. The server's default is 2 minutes.
+  sync_interval: "10s"
+  # Past this backlog the server drops events, and a publisher that waits for no acknowledgement is not told.
+  max_buffered_msgs: 1000000
+  max_buffered_size: 256MB
+}
+`
+
 // ServerConfig returns the part of a NATS server's configuration that gives
 // these credentials the rights they have on the embedded server.
 func ServerConfig(credentials []creds.Credential) string {

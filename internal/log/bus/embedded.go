@@ -162,22 +162,18 @@ func (b *Bus) EmbeddedHealth() error {
 
 func (f Flags) serverOptions(dataDir string, listen bool) (*server.Options, error) {
 	options := &server.Options{}
-	if err := options.ProcessConfigString(ServerConfig(nil)); err != nil {
+	if err := options.ProcessConfigString(ServerConfig(nil) + JetStreamConfig); err != nil {
 		return nil, err
 	}
 	options.ServerName = EmbeddedName
 	options.NoSigs = true
-	options.JetStream = true
 	options.StoreDir = filepath.Join(dataDir, "nats")
 	// The streams have their own limits. The server's default, a share of the free
 	// disk, would refuse to load them once the disk has filled.
 	options.JetStreamMaxStore = math.MaxInt64 / 4
 	options.JetStreamMaxMemory = 256 << 20
-	// Past this backlog the server drops events, and a core publisher is not told.
-	options.StreamMaxBufferedMsgs, options.StreamMaxBufferedSize = 1_000_000, 256<<20
 	options.JetStreamCipher = server.AES
 	options.SyncAlways = f.SyncAlways
-	options.SyncInterval = syncInterval
 	options.AuthTimeout, options.TLSTimeout = 10, 10 // seconds; a busy machine misses the default 2
 	if options.DontListen = !listen; !listen {
 		return options, nil
@@ -195,6 +191,3 @@ func (f Flags) serverOptions(dataDir string, listen bool) (*server.Options, erro
 	options.TLSConfig, err = f.TLS()
 	return options, err
 }
-
-// syncInterval bounds what a power cut loses without --sync-always.
-const syncInterval = 10 * time.Second

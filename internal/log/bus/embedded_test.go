@@ -3,6 +3,7 @@ package bus
 import (
 	"log/slog"
 	"testing"
+	"time"
 )
 
 func TestSyncAlwaysReachesJetStream(t *testing.T) {
@@ -11,7 +12,7 @@ func TestSyncAlwaysReachesJetStream(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if config := e.server.Load().JetStreamConfig(); config.SyncAlways != always || config.SyncInterval != syncInterval {
+		if config := e.server.Load().JetStreamConfig(); config.SyncAlways != always || config.SyncInterval != 10*time.Second {
 			t.Errorf("with SyncAlways %v, JetStream has %+v", always, config)
 		}
 		e.close()

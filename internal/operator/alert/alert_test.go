@@ -66,7 +66,7 @@ func TestAnswersAreToldApart(t *testing.T) {
 	}{
 		{JSON, 204, "", "sent"}, {JSON, 500, "", "retry"}, {JSON, 302, "", "retry"}, {Slack, 429, "", "retry"}, {Slack, 400, "invalid_blocks", "drop"},
 		{DingTalk, 200, `{"errcode":0}`, "sent"}, {DingTalk, 200, `{"errcode":410100}`, "retry"},
-		{DingTalk, 200, `{"errcode":"310000"}`, "drop"}, {DingTalk, 200, "<html>", "retry"},
+		{DingTalk, 200, `{"errcode":"310000"}`, "drop"}, {DingTalk, 200, "<html>", "retry"}, {DingTalk, 200, `{"errcode":660026}`, "retry"},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", "/elsewhere")
@@ -84,6 +84,23 @@ func TestAnswersAreToldApart(t *testing.T) {
 		if err := w.Test(t.Context(), "a"); err == nil || strings.Contains(err.Error(), "hush") {
 			t.Errorf("with the server gone: %v", err)
 		}
+	}
+}
+
+func TestRetryAfterIsSecondsOrADate(t *testing.T) {
+	for value, want := range map[string]time.Duration{
+		"120": 2 * time.Minute, "Sun, 01 Mar 2026 12:05:00 GMT": 5 * time.Minute, "": 0, "soon": 0, "-3": 0,
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Date", "Sun, 01 Mar 2026 12:00:00 GMT")
+			w.Header().Set("Retry-After", value)
+			w.WriteHeader(http.StatusTooManyRequests)
+		}))
+		w := Webhook{URL: server.URL, Format: JSON}
+		if failed := w.post(t.Context(), &Message{}); failed == nil || failed.retryAfter != want {
+			t.Errorf("%q gave %+v", value, failed)
+		}
+		server.Close()
 	}
 }
 

@@ -61,14 +61,27 @@ func (w *Webhook) post(ctx context.Context, m *Message) *failure {
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status decides
 	if status := response.StatusCode; status/100 != 2 {
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		final := slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, status)
-		return &failure{fmt.Errorf("it answered %d %s", status, http.StatusText(status)), final, time.Duration(seconds) * time.Second}
+		return &failure{fmt.Errorf("it answered %d %s", status, http.StatusText(status)), final, retryAfter(response.Header)}
 	}
 	if w.Format == DingTalk {
 		return dingTalkFailure(answer)
 	}
 	return nil
+}
+
+// retryAfter reads seconds or a date, which is by the server's clock if that is given.
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	until, err := http.ParseTime(value)
+	if err != nil {
+		seconds, _ := strconv.ParseUint(value, 10, 32) // 0 if it is neither
+		return time.Duration(seconds) * time.Second
+	}
+	if now, err := http.ParseTime(header.Get("Date")); err == nil {
+		return until.Sub(now)
+	}
+	return time.Until(until)
 }
 
 // dingTalkFailure reads the body, since DingTalk refuses with status 200.
@@ -83,7 +96,7 @@ func dingTalkFailure(body []byte) *failure {
 	if answer.Code == "0" {
 		return nil
 	}
-	busy := slices.Contains([]json.Number{"-1", "130101", "410100"}, answer.Code)
+	busy := slices.Contains([]json.Number{"-1", "130101", "410100", "660026"}, answer.Code)
 	return &failure{error: fmt.Errorf("DingTalk answered %s: %s", answer.Code, table.Clip(answer.Message, maxCharacters)), final: !busy}
 }
 
