@@ -296,7 +296,7 @@ func (r *reader) apply(m *windows.Meaning, c *Command, s scope) {
 // isStoredSecret holds for the place in the registry of a variable with a secret's name.
 func isStoredSecret(key windows.Word) bool {
 	_, name, found := strings.Cut(key.Text, "/environment/")
-	return found && strings.HasPrefix(key.Text, windows.RegistryRoot) && isSecretName(strings.ToUpper(name))
+	return found && strings.HasPrefix(key.Text, windows.RegistryRoot) && code.IsSecretName(strings.ToUpper(name))
 }
 
 // start reads the script or program that c starts.
