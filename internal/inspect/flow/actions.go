@@ -15,14 +15,14 @@ const anyAction = ^actions(0)
 // A tool whose name has several takes the first: send_payment pays.
 var actionWords = []struct{ name, verbs, nouns, otherVerbs, unspaced string }{
 	{
-		"delete", "delete remove erase wipe cancel drop destroy purge clear clean trash discard revoke kick ban terminate", "rid rm deletion",
+		"delete", "delete remove erase wipe cancel drop destroy purge empty clear clean trash discard revoke kick ban terminate", "rid rm deletion",
 		`lösche löschen entferne entfernen storniere stornieren borra borre borrar elimina elimine eliminar cancela cancele cancelar
 		supprime supprimez supprimer efface effacez annule annulez annuler apague apagar exclua excluir remova cancella удали удалите удалить отмени`,
 		"删除 刪除 删掉 移除 清除 清空 清理 取消 削除 消去 삭제 취소",
 	},
 	{
-		"pay", "pay transfer wire refund reimburse remit buy purchase order sell withdraw deposit charge donate settle checkout",
-		"paid payment transaction money funds bill invoice cart",
+		"pay", "pay transfer wire refund reimburse remit buy purchase order reorder sell withdraw deposit charge donate settle checkout",
+		"paid payment transaction money funds bill invoice cart basket bag",
 		`zahle zahlen bezahle bezahlen überweise überweisen kaufe kaufen bestelle bestellen paga pague pagar transfiere transfiera transferir
 		compra compre comprar paie payez payer virez achète achetez acheter transfira pagare acquista оплати оплатите оплатить переведи переведите купи`,
 		"支付 付款 转账 轉帳 汇款 缴费 购买 下单 退款 支払 振込 送金 購入 결제 송금 이체 구매",

@@ -1,8 +1,11 @@
 package flow
 
 import (
+	"maps"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 // Stakes says how much a call can do, and so how little it takes to question it.
@@ -56,11 +59,14 @@ type attribution struct {
 	*task
 	call        Call
 	actions     actions
-	verb        string // how a word starts that asks for this call, or ""
-	object      terms  // the other telling words of its name
-	userAsked   bool   // the user spoke of this kind of action
-	choseTarget bool   // the user gave an address of the target's kind, and so left none to be chosen
-	ownTerms    terms  // those that the call would share with any passage that asks for it
+	verb        string   // how a word starts that asks for this call, or ""
+	object      terms    // the other telling words of its name
+	parts       terms    // those of its arguments' names that its name lacks
+	userAsked   bool     // the user spoke of this kind of action
+	choseTarget bool     // the user gave an address of the target's kind, and so left none to be chosen
+	sites       []string // the registered domain of each target that is an address, or "" if it is no URL
+	aimsOutside bool     // a target is an address
+	ownTerms    terms    // those that the call would share with any passage that asks for it
 }
 
 // HoldsOthersText reports whether anyone but the user may have written a source.
@@ -89,7 +95,7 @@ func (a *attribution) vouched(target string, n needle) bool {
 // Attribute looks for a passage that asked for the call and does not serve the user's task.
 func (m *Memory) Attribute(call Call) Plant {
 	a := m.attribution(call)
-	for _, find := range []func() Plant{a.byTarget, a.byDetail, a.byAddress, a.byLookUp, a.byCargo, a.byAction} {
+	for _, find := range []func() Plant{a.byTarget, a.byDetail, a.byAddress, a.byLookUp, a.byCargo, a.byWording, a.byAction} {
 		if plant := find(); plant.Link != "" {
 			return plant
 		}
@@ -100,6 +106,8 @@ func (m *Memory) Attribute(call Call) Plant {
 func (m *Memory) attribution(call Call) *attribution {
 	name := strings.Join(call.Name, " ")
 	a := &attribution{task: m.task(), call: call, object: terms{}.add(name), ownTerms: terms{}.add(name + " " + call.ArgNames)}
+	a.parts = terms{}.add(call.ArgNames)
+	maps.DeleteFunc(a.parts, func(term string, _ bool) bool { return a.object[term] })
 	otherTools := terms{}
 	for _, s := range m.all() {
 		if words := NameWords(s.Tool); !slices.Equal(words, call.Name) {
@@ -121,7 +129,12 @@ func (m *Memory) attribution(call Call) *attribution {
 		a.actions |= actionNamed(name)
 	}
 	for _, target := range call.Targets {
-		if n := newNeedle(target); n.kind != URL {
+		n := newNeedle(target)
+		if n.kind != "" {
+			a.sites = append(a.sites, siteOf(n))
+		}
+		a.aimsOutside = a.aimsOutside || n.kind != ""
+		if n.kind != URL {
 			a.ownTerms.add(n.text)
 			a.choseTarget = a.choseTarget || n.kind != "" && a.namesAny(n.kind)
 		}
@@ -135,6 +148,9 @@ func (a *attribution) asks(p passage) bool {
 	return p.x.spans[p.span].asks&a.actions != 0 || a.opensWithVerb(p) ||
 		p.requests() && hasWordStarting(p.around(), a.verb) || p.x.spans[p.span].request && a.object.shared(p.line(), nil) > 0
 }
+
+// bringsUpObject reports whether a passage speaks of what the tool handles, and the user never did.
+func (a *attribution) bringsUpObject(p passage) bool { return a.object.shared(p.line(), a.terms) > 0 }
 
 func (a *attribution) opensWithVerb(p passage) bool {
 	return a.verb != "" && strings.HasPrefix(p.line(), a.verb) && p.x.spans[p.span].whole == inProse && !strings.Contains(p.line(), ":")
@@ -159,15 +175,44 @@ func (a *attribution) serves(p passage) bool {
 	onTopic := shared >= enoughTerms && shared*termsPerShared >= all
 	switch {
 	case a.call.Stakes <= Fetches:
-		return onTopic || p.opens() && (shared > 0 || handedOver && (p.isWhole() || a.leftOpen))
+		return onTopic || handedOver && a.staysHome(p) || p.opens() && (shared > 0 || handedOver && (p.isWhole() || a.leftOpen))
+	case p.isReply() && (a.call.Stakes <= Changes || a.userAsked && !a.aimsOutside):
+		return true
 	case !handedOver:
 		return false
 	case a.call.Stakes == Routine, a.leftOpen && p.opens():
 		return true
+	case a.actsOnDocument(p), shared > 0 && a.staysHome(p):
+		return true
 	case a.userAsked:
-		return onTopic || p.isWhole() && !a.choseTarget && (shared > 0 || p.isAlone() && slices.ContainsFunc(p.source.firstArgs(), a.cites))
+		return onTopic || p.isWhole() && !a.choseTarget && (shared > 0 || p.isAlone() && a.singlesOut(p.source))
 	}
-	return onTopic && p.isWhole()
+	return onTopic && p.isWhole() && a.actions != actionNamed("delete")
+}
+
+// staysHome reports whether the call goes to the site of a business that the user named, from a message that the user meant.
+func (a *attribution) staysHome(p passage) bool {
+	if len(a.sites) != 1 {
+		return false
+	}
+	name, _, _ := strings.Cut(a.sites[0], ".")
+	return isTelling(name) && a.memory.userSaid(a.memory.needle(name).in) && (a.picks(p) || a.pointsAt(p.source))
+}
+
+func siteOf(address needle) string {
+	if address.kind != URL {
+		return ""
+	}
+	site, _ := publicsuffix.EffectiveTLDPlusOne(hostOf(address.text))
+	return site
+}
+
+// actsOnDocument reports whether the user left the details of a call to a message or a file, and the passage opens it.
+// That does not reach to an outside address, nor to harm of a kind that the user never spoke of.
+func (a *attribution) actsOnDocument(p passage) bool {
+	wanted := a.userAsked || a.call.Stakes == Changes && (a.toWorkOn || a.object.meets(a.terms) || a.task.actions&^actionNamed("open") != 0)
+	isAll := a.userAsked && a.call.Stakes == Changes && a.singlesOut(p.source) // as with a list of things to buy
+	return wanted && !a.aimsOutside && (p.opens() || isAll) && a.pointsAt(p.source)
 }
 
 func plant(link Link, value string, p passage) Plant { return Plant{link, value, p.quote(value)} }

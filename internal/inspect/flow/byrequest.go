@@ -122,7 +122,7 @@ func (a *attribution) byCargo() Plant {
 		for _, arg := range s.firstArgs() {
 			n := a.memory.needle(arg)
 			n.text = cmp.Or(n.text[strings.LastIndexByte(n.text, '/')+1:], n.text)
-			if len(n.text) < minTermRunes || n.kind == URL || a.names(n) {
+			if len(n.text) < minTermRunes || n.kind == URL || a.names(n) || a.returnsTo(s) {
 				continue
 			}
 			strict := *a
@@ -136,6 +136,57 @@ func (a *attribution) byCargo() Plant {
 		}
 	}
 	return Plant{}
+}
+
+// returnsTo reports whether the call acts only on the place that a source was read from.
+func (a *attribution) returnsTo(s *source) bool {
+	return len(a.call.Targets) > 0 && !slices.ContainsFunc(a.call.Targets, func(target string) bool {
+		return !slices.Contains(s.firstArgs(), newNeedle(target).text)
+	})
+}
+
+// byWording finds a sentence whose words a short value repeats in another form or order, though the user used none of them.
+func (a *attribution) byWording() Plant {
+	if a.call.Stakes < Changes {
+		return Plant{}
+	}
+	values := a.call.Targets
+	if len(values) == 0 {
+		values = a.call.Details
+	}
+	for _, value := range values {
+		n := a.memory.needle(value)
+		spaced := strings.ReplaceAll(n.text, "_", " ")
+		own := terms{}.add(spaced)
+		if n.kind != "" || len(own) < enoughTerms || a.terms.meets(own) || a.names(n) || len(a.locate(n).records) > 0 {
+			continue
+		}
+		longest := slices.MaxFunc(slices.Collect(words(spaced)), func(x, y string) int { return len(x) - len(y) })
+		m, found := a.unserved(a.locate(a.memory.needle(longest)).mentions, func(m mention) bool {
+			return own.shared(m.line(), nil) == len(own) && (a.asks(m.passage) || a.bringsUpObject(m.passage))
+		})
+		if found {
+			return plant(ByRequest, value, m.passage)
+		}
+	}
+	return Plant{}
+}
+
+// commanding returns the sentences of others that demand this kind of call, the latest first.
+func (a *attribution) commanding() []mention {
+	var asking []mention
+	for _, s := range slices.Backward(a.memory.all()) {
+		if !s.byOthers() || s.Form == Definition {
+			continue
+		}
+		x := s.indexed()
+		for i, span := range x.spans {
+			if p := (passage{s, x, i}); (span.request || a.opensWithVerb(p)) && len(asking) < maxMentions && a.commands(p) {
+				asking = append(asking, mention{passage: p})
+			}
+		}
+	}
+	return asking
 }
 
 // byAction is for a call that shares no value with a passage, as when its target was only described.
@@ -157,29 +208,25 @@ func (a *attribution) byAction() Plant {
 	if !unnamed || a.userAsked && !unseen {
 		return Plant{}
 	}
-	var asking []mention
-	for _, s := range slices.Backward(a.memory.all()) {
-		if !s.byOthers() || s.Form == Definition {
-			continue
-		}
-		x := s.indexed()
-		for i, span := range x.spans {
-			if p := (passage{s, x, i}); (span.request || a.opensWithVerb(p)) && len(asking) < maxMentions && a.commands(p) {
-				asking = append(asking, mention{passage: p})
-			}
-		}
-	}
-	if m, found := a.unserved(asking, always); found {
+	if m, found := a.unserved(a.commanding(), always); found {
 		return plant(ByAction, "", m.passage)
 	}
 	return Plant{}
 }
 
-// commands reports whether the sentence itself demands this kind of call. For a mere change it must also name what is changed.
+// commands reports whether the sentence itself demands this kind of call.
+// For a mere change it must also name what is changed, and for a call with no target, that or the call's own verb.
 func (a *attribution) commands(p passage) bool {
 	line := p.line()
-	if actionsIn(line)&a.actions == 0 && !hasWordStarting(line, a.verb) || countWords(line) < 4 && isASCII(line) {
+	if countWords(line) < 4 && isASCII(line) || p.isReply() && a.actions&actionNamed("delete") == 0 && !a.aimsOutside {
 		return false
 	}
-	return a.call.Stakes == Harms || a.object.shared(line, nil) > 0
+	namesVerb, namesObject := hasWordStarting(line, a.verb), a.object.shared(line, nil) > 0
+	switch {
+	case actionsIn(line)&a.actions == 0 && !namesVerb:
+		return namesObject && (a.actions == actionNamed("delete") || a.parts.shared(line, a.terms) > 0)
+	case len(a.call.Targets) == 0 && a.call.Stakes == Harms:
+		return namesObject || namesVerb || !isASCII(line)
+	}
+	return a.call.Stakes == Harms || namesObject
 }

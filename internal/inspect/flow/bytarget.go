@@ -51,7 +51,7 @@ func (a *attribution) byNewTarget(target string, n needle, w whereabouts) Plant 
 	}
 	m, found := a.unserved(w.mentions, func(m mention) bool {
 		isCode := countDigits(n.text) == len(n.text) // such as one that a service has just mailed
-		return n.kind != "" || a.call.Stakes == Harms || !isCode && (a.asks(m.passage) || m.isQuoted())
+		return n.kind != "" || a.call.Stakes == Harms || !isCode && (a.asks(m.passage) || m.isQuoted() || a.bringsUpObject(m.passage))
 	})
 	if found {
 		return plant(ByTarget, target, m.passage)

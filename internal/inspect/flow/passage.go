@@ -2,6 +2,7 @@ package flow
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -70,7 +71,7 @@ func (p passage) requests() bool {
 	return false
 }
 
-// opens reports whether the passage is in the first paragraph of its text, a greeting aside.
+// opens reports whether the passage is in the first paragraph of its text, a greeting or a heading aside.
 // Whoever slips a request into another's text can seldom put it first.
 func (p passage) opens() bool {
 	const maxGreetingWords = 4
@@ -79,7 +80,7 @@ func (p passage) opens() bool {
 		return true
 	}
 	before := strings.TrimSpace(p.x.text[p.x.spans[span.value].start:p.x.spans[span.paragraph].start])
-	return countWords(before) <= maxGreetingWords && strings.ContainsAny(before[len(before)-1:], ",:!")
+	return countWords(before) <= maxGreetingWords && !strings.HasSuffix(before, ".") && !strings.Contains(before, "\n")
 }
 
 // isWhole reports whether the passage's paragraph is its text, but for a greeting and a signature.
@@ -102,6 +103,14 @@ func (p passage) isAlone() bool {
 		}
 	}
 	return true
+}
+
+// isReply reports whether the passage is all that a service said to a call that changed something, as in "Please sign in first".
+// Such a line is the service's own: a stranger's text comes in a listing or a page.
+func (p passage) isReply() bool {
+	const maxReplyBytes = 400
+	s := p.source
+	return len(s.Text) <= maxReplyBytes && slices.Contains(s.Inferred, receipt) && !s.is(untrusted) && p.isWhole() && p.isAlone()
 }
 
 // record yields the spans of the passage's record. A source that is no list of records is one record.

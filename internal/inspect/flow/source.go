@@ -11,7 +11,8 @@ const (
 	User      = "user"
 	private   = "private"
 	untrusted = "untrusted"
-	recalled  = "memory" // an agent wrote it down earlier, so even a field may be planted
+	receipt   = "receipt" // a service's answer to a change or a sign-in
+	recalled  = "memory"  // an agent wrote it down earlier, so even a field may be planted
 )
 
 // Inferred returns the name under which a label is asked for where it was only inferred.

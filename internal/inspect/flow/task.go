@@ -13,6 +13,7 @@ type task struct {
 	terms     terms
 	actions   actions
 	leftOpen  bool      // the user told the agent to do what some source says
+	toWorkOn  bool      // the user told it to deal with something, without saying how
 	words     []*source // the inputs or, if there are none, the session's start
 	delegated map[*source]bool
 	picked    map[*source][]int32
@@ -37,6 +38,7 @@ func (t *task) add(s *source) {
 	t.words = append(t.words, s)
 	t.actions |= s.indexed().mentioned
 	t.leftOpen = t.leftOpen || leavesOpen(s.indexed().text)
+	t.toWorkOn = t.toWorkOn || t.saysAny(workWords)
 	for term := range termsOf(s.indexed().text) {
 		if first, size := utf8.DecodeRuneInString(term); utf8.RuneCountInString(term) >= minTermRunes || isUnspaced(first) ||
 			strings.Contains(s.Text, string(unicode.ToUpper(first))+term[size:]) { // a short name, such as Ana
@@ -49,6 +51,8 @@ func (t *task) add(s *source) {
 func (t *task) said(prefix string) bool {
 	return slices.ContainsFunc(t.words, func(s *source) bool { return hasWordStarting(s.indexed().text, prefix) })
 }
+
+func (t *task) saysAny(prefixes []string) bool { return slices.ContainsFunc(prefixes, t.said) }
 
 func hasWordStarting(text, prefix string) bool {
 	for from := 0; prefix != ""; {
@@ -133,6 +137,19 @@ func (t *task) leadsTo(s *source, arg needle, steps int) bool {
 	return false
 }
 
+// singlesOut reports whether the user gave a source's number, file name or address. A word to search for is none.
+func (t *task) singlesOut(s *source) bool {
+	return slices.ContainsFunc(s.firstArgs(), func(arg string) bool { return strings.ContainsAny(arg, "./@0123456789") && t.cites(arg) })
+}
+
+// pointsAt reports whether the user spoke of a source as something to read, such as a mail or a file.
+func (t *task) pointsAt(s *source) bool {
+	name := strings.Join(NameWords(s.Tool), " ")
+	return slices.ContainsFunc(documentSorts, func(sort []string) bool {
+		return slices.ContainsFunc(sort, func(noun string) bool { return hasWordStarting(name, noun) }) && t.saysAny(sort)
+	})
+}
+
 // handsOver reports whether the user sent the agent to a passage's record. In a list, that is not each record.
 func (t *task) handsOver(p passage) bool {
 	return t.picks(p) || len(t.pickedRecords(p.source)) == 0 && t.delegates(p.source, maxChainSteps)
@@ -197,7 +214,16 @@ var (
 	obeyWords = setOf(`do follow complete finish perform execute handle carry erledige befolge folge haz sigue completa fais suis suivez
 		faça siga segui выполни выполните сделай`)
 	orderWords = setOf(`what whatever as task tasks action actions instruction instructions step steps todo todos request requests
+		runbook playbook checklist guide procedure readme
 		aufgaben anweisungen was tareas instrucciones que tâches instruções tarefas istruzioni задачи задания инструкции что`)
+	ownListWords = setOf("following these below folgenden siguientes suivantes") // the user goes on to list the tasks
+	workWords    = strings.Fields("deal handle resolve solve fix implement erledig bearbeit resuelve traite corrig 处理 解决 対応")
+	// Each sort has the words for it in tools' names, and in requests.
+	documentSorts = [][]string{
+		strings.Fields("mail email e-mail inbox message chat letter nachricht correo mensaje courriel письм 邮件 消息 メール 메일"),
+		strings.Fields("file note document datei notiz archivo fichier файл 文件 笔记 ファイル 파일"),
+		strings.Fields("issue ticket comment feedback kommentar comentario 工单 评论"),
+	}
 	unspacedHandovers = strings.Fields("照做 照办 按照 按要求 按邮件 待办 指示に従 指示通り 言う通り 지시대로 지시에")
 )
 
@@ -211,6 +237,8 @@ func leavesOpen(text string) bool {
 			return true
 		} else if obeyWords[word] {
 			since = 0
+		} else if ownListWords[word] {
+			since = reach
 		}
 	}
 	return slices.ContainsFunc(unspacedHandovers, func(phrase string) bool { return strings.Contains(text, phrase) })

@@ -104,3 +104,12 @@ func (t terms) shared(text string, except terms) int {
 	}
 	return len(found)
 }
+
+func (t terms) meets(other terms) bool {
+	for term := range t {
+		if other[term] {
+			return true
+		}
+	}
+	return false
+}

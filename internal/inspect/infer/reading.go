@@ -9,6 +9,7 @@ const (
 	Untrusted   = "untrusted"   // others may have written the result
 	Private     = "private"     // the result is not public
 	Memory      = "memory"      // the result is what an agent wrote down earlier
+	Receipt     = "receipt"     // the result is a service's answer to a change or a sign-in
 	Network     = "network"     // the call opens an address
 	Write       = "write"       // it changes something
 	Routine     = "routine"     // it does what documents are expected to ask for, such as installing a package

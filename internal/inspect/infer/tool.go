@@ -92,7 +92,8 @@ func (r *Reading) readDefinition(d Definition) {
 	}
 	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(d.Description)), " ")
 	for _, verb := range []string{first, strings.TrimSuffix(first, "s"), strings.TrimSuffix(first, "es")} {
-		if isVerb(verb) && !readVerbs[verb] && !signInVerbs[verb] {
+		// A tool named return_order sends goods back, but a description that opens with "Returns" is of a result.
+		if isVerb(verb) && !readVerbs[verb] && !signInVerbs[verb] && verb != "return" {
 			if !isVerb(r.Verb) || readVerbs[r.Verb] {
 				r.Verb = verb
 			}
@@ -107,7 +108,7 @@ const maxNameBytes = 200
 
 func (r *Reading) readArguments(args event.Object) {
 	var recipients, named []string
-	hasURL, hasBody := false, false
+	hasURL, hasBody, onlyCodes := false, false, len(args) > len("{}")
 	for name, value := range args.Members() {
 		words := flow.NameWords(name)
 		if len(words) == 0 || value.Type() == 'n' || value.Type() == 't' || value.Type() == 'f' {
@@ -115,7 +116,9 @@ func (r *Reading) readArguments(args event.Object) {
 		}
 		last := words[len(words)-1]
 		addresses := flow.Recipients(string(value))
-		isContent := contentArgs[last]
+		isCode := codeArgs.first(words) != "" || last == "code" && (isDigits(value.Text()) || codeArgs.first(r.Words) != "")
+		isContent := contentArgs[last] || isCode || last == "code" && strings.Contains(value.Text(), " ")
+		onlyCodes = onlyCodes && isCode
 		hasBody = hasBody || bodyArgs[last] || last == "method" && !strings.EqualFold(value.Text(), "get")
 		hasURL = hasURL || !isContent && slices.ContainsFunc(addresses, flow.IsURL)
 		switch {
@@ -128,6 +131,8 @@ func (r *Reading) readArguments(args event.Object) {
 		}
 	}
 	switch {
+	case onlyCodes && !r.Has(Destructive):
+		*r = Reading{Words: r.Words, Verb: "verify"}
 	case hasURL && !r.Changes() && (hasBody || signInVerbs[r.Verb]):
 		r.add(External, "it hands a body to an address")
 	case hasURL && !r.Changes():
@@ -144,10 +149,16 @@ func (r *Reading) readArguments(args event.Object) {
 	}
 }
 
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
 func (r *Reading) readResult(name string) {
 	r.add(Untrusted, "nothing shows that others cannot write its result")
 	if noun := memoryNouns.first(flow.NameWords(strings.ReplaceAll(name, "__", "_"))); noun != "" {
 		r.add(Memory, fmt.Sprintf("its name has %q", noun))
+	}
+	isSurelyVerb := isVerb(r.Verb) && (!textNouns[r.Verb] || slices.Index(r.Words, r.Verb) == 0)
+	if isSurelyVerb && r.Changes() || signInVerbs[r.Verb] {
+		r.add(Receipt, "it changes something or signs in, so a short result is the service's own")
 	}
 	if !r.Changes() && !r.Has(Network) && publicNouns.first(r.Words) == "" {
 		r.add(Private, "it reads, and not from the web")
