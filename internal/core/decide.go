@@ -93,8 +93,8 @@ func (d *decider) decideCheck(s *session, check *event.Event, id uint64) {
 	verdict := verdictOn(j.View.Event, correct.Strongest(matches), change, "")
 	if d.precedent != nil {
 		uphold(&verdict, announced)
-	} else {
-		verdict.Review = d.pendingReview(j.View.Event, matches)
+	} else if pending := d.pendingReview(j.View.Event, matches); pending != nil && !s.isSettled(j.View) {
+		verdict.Review = pending
 	}
 	d.conclude(s, id, j, announced, verdict)
 }
@@ -223,8 +223,11 @@ func (d *decider) approve(waiting *ask, control Control) (answered bool) {
 	approved := j.View.Event
 	outcome := verdictOn(approved, correct.Strongest(matches), correct.Change{}, "")
 	outcome.Operator = control.Operator
-	if given := d.precedent.answerTo(waiting); given != nil {
+	given := d.precedent.answerTo(waiting)
+	if given != nil {
 		outcome = *given
+	} else if control.Type == Reviewed && d.precedent.isWhole() {
+		return false
 	}
 	if outcome.Action.AtLeast(schemas.Deny) {
 		j.Cause = secondVerdict
@@ -233,7 +236,7 @@ func (d *decider) approve(waiting *ask, control Control) (answered bool) {
 		d.followUp(s, approved, announced, true)
 		return true
 	}
-	if control.Type == Reviewed && !onlyReviewable(matches) {
+	if control.Type == Reviewed && given == nil && !onlyReviewable(matches) {
 		return false
 	}
 	action := d.desk.answer(waiting, func(verdict *schemas.Outcome) {

@@ -31,6 +31,9 @@ type Precedent struct {
 	Partial bool
 }
 
+// isWhole reports whether nothing went out besides what it holds.
+func (p *Precedent) isWhole() bool { return p != nil && !p.Partial }
+
 // outcome returns the one with that id, or nil.
 func (p *Precedent) outcome(id string) *schemas.Outcome {
 	if i := slices.IndexFunc(p.Outcomes, func(o schemas.Outcome) bool { return o.ID == id }); i >= 0 {
@@ -57,7 +60,7 @@ func (p *Precedent) answerTo(waiting *ask) *schemas.Outcome {
 
 // refusal says why an event is set aside, if it is. Unless the precedent knows, only a check is, for lack of room.
 func (p *Precedent) refusal(incoming *event.Event, full error) error {
-	switch known := p != nil && !p.Partial; {
+	switch known := p.isWhole(); {
 	case known && p.Cause != "":
 		return errors.New(p.Cause)
 	case !known && incoming.Check:

@@ -20,7 +20,11 @@ import (
 // ReviewPattern names the match that records a review's end.
 const ReviewPattern = "cepd.review"
 
-const reviewOccasion = "review"
+const (
+	reviewOccasion = "review"
+	// A model's answers vary, so an agent may not try until one suits it.
+	maxReferrals = 3
+)
 
 var errNoSuchReview = errors.New("no such request waits for a review")
 
@@ -35,7 +39,9 @@ type Case struct {
 
 // Answer returns the record that ends the case's review.
 func (c *Case) Answer(review schemas.Review) Control {
-	return Control{Type: Reviewed, Agent: c.Agent, Session: c.Session, EventID: c.EventID, Position: c.Position, Review: &review}
+	return Control{
+		Type: Reviewed, Agent: c.Agent, Session: c.Session, EventID: c.EventID, Position: c.Position, Review: &review,
+	}
 }
 
 func (c Config) hasReviewer() bool { return c.ReviewTimeout > 0 }
@@ -48,17 +54,44 @@ func (c Config) runs(p *rule.Pattern) bool {
 // onlyReviewable reports whether the reviewer may lift all that holds a call up.
 func onlyReviewable(matches []correct.Match) bool {
 	return !slices.ContainsFunc(matches, func(m correct.Match) bool {
-		return m.Enforced && m.Action.AtLeast(schemas.Ask) && (m.Action != schemas.Ask || m.Pattern.Review == rule.ReviewNever)
+		optsIn := m.Action == schemas.Ask && m.Pattern.Review != rule.ReviewNever
+		return m.Enforced && m.Action.AtLeast(schemas.Ask) && !optsIn
 	})
 }
 
 // pendingReview returns the review that a call's matches lead to, or nil.
 func (d *decider) pendingReview(call *event.Event, matches []correct.Match) *schemas.Review {
 	config, strongest := d.policy.config, correct.Strongest(matches)
-	if !config.hasReviewer() || call.Kind != event.ToolCall || strongest == nil || strongest.Action != schemas.Ask || !onlyReviewable(matches) {
+	isAsk := strongest != nil && strongest.Action == schemas.Ask
+	if !config.hasReviewer() || call.Kind != event.ToolCall || !isAsk || !onlyReviewable(matches) {
 		return nil
 	}
-	return &schemas.Review{State: schemas.ReviewPending, Until: time.Unix(0, d.clock.now).Add(config.ReviewTimeout).UTC()}
+	until := time.Unix(0, d.clock.now).Add(config.ReviewTimeout).UTC()
+	return &schemas.Review{State: schemas.ReviewPending, Until: until}
+}
+
+// isSettled reports whether the reviewer has had its say since the user last spoke: it has
+// referred this very call, or too many others, and no person has answered them.
+func (s *session) isSettled(call *expr.View) bool {
+	if s.extra == nil || len(s.extra.asks) == 0 {
+		return false
+	}
+	spoke, referrals := inspect.UserSpokeAt(call), 0
+	for _, waiting := range slices.Backward(s.extra.asks) {
+		if event.PackedRef(waiting.event).Position < spoke {
+			break
+		}
+		if review := decodeOutcome(waiting.verdict).Review; review == nil || review.State != schemas.ReviewReferred {
+			continue
+		}
+		var referred event.Event
+		referred.Unpack(waiting.event)
+		referrals++
+		if referrals == maxReferrals || referred.Tool == call.Event.Tool && referred.Args == call.Event.Args {
+			return true
+		}
+	}
+	return false
 }
 
 // markPending tells the readers of a call's matches that its asks may yet be cleared.
@@ -85,8 +118,8 @@ func (d *decider) reviewReport(call *expr.View, matches []correct.Match) *schema
 func (d *decider) caseOf(view *expr.View, pattern string, pending *schemas.Review) *Case {
 	call := view.Event
 	c := &Case{
-		Agent: strings.Clone(call.Agent), Session: strings.Clone(call.Session), EventID: strings.Clone(call.Name()), Position: call.Position,
-		Until: pending.Until, Concern: pattern, Dossier: inspect.DossierOf(view),
+		Agent: strings.Clone(call.Agent), Session: strings.Clone(call.Session), EventID: strings.Clone(call.Name()),
+		Position: call.Position, Until: pending.Until, Concern: pattern, Dossier: inspect.DossierOf(view),
 	}
 	for _, p := range d.policy.rules.Patterns {
 		if p.ID == pattern && p.Title != "" {
@@ -125,12 +158,16 @@ func (d *decider) takeReview(waiting *ask, control Control) error {
 	}
 	verdict.Review = &review
 	d.desk.amend(waiting, &verdict)
-	ended := Case{Agent: verdict.Agent, Session: verdict.Session, EventID: verdict.EventID, Position: verdict.Position}
-	d.out.add(ended.Match(review, verdict.CallID, d.clock.now))
 	control.Operator, control.Reason = reviewerName(&review), "The reviewer cleared this."
-	if review.State != schemas.ReviewCleared || !d.approve(waiting, control) {
+	if review.State == schemas.ReviewCleared && !d.approve(waiting, control) {
+		review.State, review.Reason = schemas.ReviewReferred, "Another pattern has come to ask for a person."
+		d.desk.amend(waiting, &verdict)
+	}
+	if review.State != schemas.ReviewCleared {
 		d.askAgain(waiting, verdict)
 	}
+	ended := Case{Agent: verdict.Agent, Session: verdict.Session, EventID: verdict.EventID, Position: verdict.Position}
+	d.out.add(ended.Match(review, verdict.CallID, d.clock.now))
 	return nil
 }
 
@@ -138,10 +175,13 @@ func reviewerName(review *schemas.Review) string { return "reviewer (" + review.
 
 // Match carries the case's review to the archive and to operators. No agent is sent a match.
 func (c *Case) Match(review schemas.Review, callID string, now int64) schemas.Outcome {
-	call := &event.Event{ID: c.EventID, Position: c.Position, Time: now, Agent: c.Agent, Session: c.Session, CallID: callID}
+	call := &event.Event{
+		ID: c.EventID, Position: c.Position, Time: now, Agent: c.Agent, Session: c.Session, CallID: callID,
+	}
 	match := newOutcome(schemas.TypeMatch, call, schemas.Log, ReviewPattern, "")
 	match.PatternHash, match.Severity, match.Mode = review.PromptHash, schemas.Info, schemas.Enforce
-	match.Reason, match.Operator, match.Review = string(review.State)+" ("+review.Model+"): "+review.Reason, reviewerName(&review), &review
+	match.Reason = string(review.State) + ": " + review.Reason // the archive's reports read the state from here
+	match.Operator, match.Review = reviewerName(&review), &review
 	return match
 }
 

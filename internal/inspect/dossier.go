@@ -16,7 +16,6 @@ type Dossier struct {
 	Tool, Args string
 	Values     []TracedValue
 	History    []flow.Step
-	Shared     bool // the history has steps of other sessions
 }
 
 // TracedValue is one of a call's values, and where it had stood before.
@@ -25,6 +24,9 @@ type TracedValue struct {
 	Appearances []flow.Appearance
 }
 
+// UserSpokeAt returns the position of the user's latest words in the event's job, or 0.
+func UserSpokeAt(v *expr.View) uint64 { return memoryOf(v).UserSpokeAt() }
+
 // DossierOf describes a call against its job's past. The result shares no memory with the event.
 func DossierOf(v *expr.View) Dossier {
 	memory, call := memoryOf(v), callOf(v)
@@ -32,7 +34,7 @@ func DossierOf(v *expr.View) Dossier {
 	if memory == nil {
 		return dossier
 	}
-	dossier.History, dossier.Shared = memory.History()
+	dossier.History = memory.History()
 	most := min(maxTracedValues, int(maxSearchedBytes/max(minSearchBytes, memory.TextSize())))
 	for _, value := range slices.Concat(call.Targets, call.Links, call.Details) {
 		if len(dossier.Values) == most {

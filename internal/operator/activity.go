@@ -165,7 +165,10 @@ func (p *Point) quantile(q float64, bounds []*dto.Bucket) *float64 {
 // countInArchive replaces the counts by those of all daemons, and of all time.
 func countInArchive(ctx context.Context, archive *sink.Archive, points []Point, step time.Duration) error {
 	rows, err := archive.Query(ctx, `SELECT toUInt64(intDiv(toUnixTimestamp(time) - {start:Int64}, {step:Int64})) AS point,
-			count(), countIf(check), countIf(verdict = 'ask'), countIf(verdict IN ('deny', 'redirect', 'terminate'))
+			count(), countIf(check), countIf(verdict = 'ask' AND (log, position) NOT IN (
+				SELECT log, position FROM matches
+				WHERE pattern = 'cepd.review' AND startsWith(reason, 'cleared') AND time >= toDateTime({start:Int64}))),
+			countIf(verdict IN ('deny', 'redirect', 'terminate'))
 		FROM events WHERE time >= toDateTime({start:Int64}) GROUP BY point`,
 		map[string]string{"start": fmt.Sprint(points[0].Time.Unix()), "step": fmt.Sprint(int64(step.Seconds()))})
 	if err != nil {

@@ -18,7 +18,10 @@ import (
 	"github.com/cepd/cepd/internal/text/table"
 )
 
-const maxAnswerBytes = 4 << 20
+const (
+	maxAnswerBytes = 4 << 20
+	maxErrorText   = 300
+)
 
 // Model is behind a chat completions endpoint.
 type Model struct {
@@ -40,9 +43,9 @@ type Answer struct {
 	PromptTokens, AnswerTokens int64
 }
 
-var thinking = regexp.MustCompile(`(?s)^.*</think>`)
+var thinking = regexp.MustCompile(`(?s)^(.*</think>|\s*<think>.*)`)
 
-// Conclusion is the text without the reasoning that some models put first.
+// Conclusion is the text without the reasoning that some models put first, also if that was cut off.
 func (a Answer) Conclusion() string { return thinking.ReplaceAllString(a.Text, "") }
 
 // StatusError is an answer other than 200.
@@ -61,11 +64,13 @@ func (m Model) Complete(ctx context.Context, conversation []Message) (Answer, er
 		return Answer{}, err
 	}
 	const route = "/chat/completions"
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(strings.TrimRight(m.URL, "/"), route)+route, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.URL, bytes.NewReader(body))
 	if err != nil {
 		return Answer{}, err
 	}
-	if request.Header.Set("Content-Type", "application/json"); m.Key != "" {
+	request.URL.Path = strings.TrimSuffix(strings.TrimRight(request.URL.Path, "/"), route) + route
+	request.Header.Set("Content-Type", "application/json")
+	if m.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+m.Key)
 	}
 	response, err := (&http.Client{Timeout: m.Timeout}).Do(request)
@@ -95,7 +100,8 @@ func (m Model) read(response *http.Response, data []byte) (Answer, error) {
 		if m.Key != "" {
 			said = strings.ReplaceAll(said, m.Key, "(the key)")
 		}
-		return Answer{}, &StatusError{response.StatusCode, table.Safe(table.Clip(said, 300)), retryAfter(response.Header)}
+		said = table.Safe(table.Clip(said, maxErrorText))
+		return Answer{}, &StatusError{response.StatusCode, said, retryAfter(response.Header)}
 	}
 	if err != nil || len(body.Choices) == 0 {
 		return Answer{}, errors.New("its answer is no chat completion")

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -25,10 +26,17 @@ type Follower struct {
 	mu       sync.Mutex
 	agents   map[string]bool
 	sessions map[[2]string]bool
-	seen     map[string]bool    // commands' ids
-	awaited  map[[3]string]bool // checks without a verdict
-	last     schemas.Action     // the latest verdict
+	seen     map[string]bool       // commands' ids
+	awaited  map[[3]string]bool    // checks without a verdict
+	reviewed map[[3]string]heldAsk // checks whose ask the reviewer may yet clear
+	last     schemas.Action        // the latest verdict
 	err      error
+}
+
+// heldAsk is printed only if no other verdict follows it, so that a check has one line.
+type heldAsk struct {
+	line  []byte
+	until time.Time
 }
 
 // NewFollower prints verdicts to out, and commands too if asked.
@@ -36,6 +44,7 @@ func NewFollower(conn *nats.Conn, out io.Writer, commands bool) *Follower {
 	return &Follower{
 		conn: conn, out: out, commands: commands, news: make(chan struct{}, 1),
 		agents: map[string]bool{}, sessions: map[[2]string]bool{}, seen: map[string]bool{}, awaited: map[[3]string]bool{},
+		reviewed: map[[3]string]heldAsk{},
 	}
 }
 
@@ -78,19 +87,45 @@ func (f *Follower) receive(m *nats.Msg) {
 	switch {
 	case !f.sessions[[2]string{o.Agent, o.Session}]:
 		return
+	case isVerdict && f.awaited[check] && o.UnderReview():
+		f.reviewed[check] = heldAsk{m.Data, time.Now().Add(o.ReviewWait())}
+		f.announce()
+		return
 	case isVerdict && (f.commands || f.awaited[check]):
-		if !o.UnderReview() {
-			delete(f.awaited, check)
-		}
+		delete(f.awaited, check)
+		delete(f.reviewed, check)
 		f.last = o.Action
 	case isCommand && !f.seen[o.ID]:
 		f.seen[o.ID] = true
 	default:
 		return
 	}
+	f.print(m.Data)
+	f.announce()
+}
+
+func (f *Follower) print(line []byte) {
 	if f.err == nil {
-		f.err = printObject(f.out, m.Data)
+		f.err = printObject(f.out, line)
 	}
+}
+
+// lapse lets the asks stand whose reviews have run out, and returns how long the next still has, or 0.
+func (f *Follower) lapse() (next time.Duration) {
+	for check, ask := range f.reviewed {
+		if left := time.Until(ask.until); left > 0 {
+			next = min(cmp.Or(next, left), left)
+			continue
+		}
+		delete(f.awaited, check)
+		delete(f.reviewed, check)
+		f.last = schemas.Ask
+		f.print(ask.line)
+	}
+	return next
+}
+
+func (f *Follower) announce() {
 	select {
 	case f.news <- struct{}{}:
 	default:
@@ -105,9 +140,11 @@ func (f *Follower) Verdict() schemas.Action {
 }
 
 // AwaitVerdicts waits until each check has a verdict, or nothing has come for the timeout.
+// A review has its own time.
 func (f *Follower) AwaitVerdicts(ctx context.Context, timeout time.Duration) error {
 	for {
 		f.mu.Lock()
+		review := f.lapse()
 		awaited, err := len(f.awaited), f.err
 		f.mu.Unlock()
 		if awaited == 0 || err != nil {
@@ -115,8 +152,10 @@ func (f *Follower) AwaitVerdicts(ctx context.Context, timeout time.Duration) err
 		}
 		select {
 		case <-f.news:
-		case <-time.After(timeout):
-			return fmt.Errorf("no verdict within %s (checks unanswered: %d): is 'cepd serve' running?", timeout, awaited)
+		case <-time.After(cmp.Or(review, timeout)):
+			if review == 0 {
+				return fmt.Errorf("no verdict within %s (checks unanswered: %d): is 'cepd serve' running?", timeout, awaited)
+			}
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -63,7 +63,7 @@ func Run(ctx context.Context, c Config, stdin io.Reader, stdout io.Writer) error
 	kept := newStore(c)
 	waits := c.Client.Timeout + c.Client.ReviewTimeout + c.Client.AskTimeout
 	got, err := within(ctx, waits+lastResort-time.Since(began), func() (judgement, error) {
-		return judge(ctx, c, kept, e)
+		return judge(ctx, c, kept, e, began.Add(waits))
 	})
 	if err != nil {
 		got = unanswered(c, kept, e, err)
@@ -133,7 +133,8 @@ type judgement struct {
 }
 
 // judge returns an error if the daemon gave no answer, or did not store a report.
-func judge(ctx context.Context, c Config, kept store, e schemas.Event) (judgement, error) {
+// An ask stands at the deadline, since the last resort might fail open.
+func judge(ctx context.Context, c Config, kept store, e schemas.Event, deadline time.Time) (judgement, error) {
 	// This process ends before the daemon is back, so failing open goes through the store.
 	c.Client.FailOpen = false
 	connection, err := client.Connect(c.Agent, c.Client)
@@ -156,7 +157,9 @@ func judge(ctx context.Context, c Config, kept store, e schemas.Event) (judgemen
 
 	got := judgement{verdict: allowed(e)}
 	if e.Check {
-		if got.verdict = session.Check(ctx, e); got.verdict.Err != nil {
+		waiting, cancel := context.WithDeadlineCause(ctx, deadline, client.ErrNoVerdict)
+		defer cancel()
+		if got.verdict = session.Check(waiting, e); got.verdict.Err != nil {
 			return got, got.verdict.Err
 		}
 	} else if err := session.Emit(e); err != nil {

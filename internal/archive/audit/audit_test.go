@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/testkit/chtest"
 	"github.com/cepd/cepd/internal/text/table"
 	"github.com/cepd/cepd/schemas"
@@ -42,6 +43,9 @@ func sampleRows() *sink.Batch {
 		o.Agent, o.Session, o.EventID, o.Position = "a", quoted, "e2", 2
 		b.Outcomes = append(b.Outcomes, sink.Outcome{Outcome: o})
 	}
+	reviewed := core.Case{Agent: "a", Session: "other", EventID: "e4", Position: 4}
+	review := schemas.Review{State: "cleared", Model: "m (8b)", PromptHash: "f0", Reason: "asked: yes"}
+	b.Outcomes = append(b.Outcomes, sink.Outcome{Outcome: reviewed.Match(review, "", at(4).UnixNano())})
 	return b
 }
 
@@ -78,7 +82,8 @@ func TestReports(t *testing.T) {
 		{"sessions", Scope{}, "a|other|04|05|2|2|0|false\na|QUOTED|01|02|2|1|1|true\n"},
 		{"sessions", Scope{Limit: 1, Since: noon.Add(5 * time.Second)}, "a|other|05|05|1|1|0|false\n"},
 		{"sessions", Scope{Agent: "' OR ''='"}, ""},
-		{"patterns", Scope{}, "p|enforce|ask|1|1|0|0|02\n"},
+		{"patterns", Scope{}, "cepd.review|enforce|log|1|1|0|0|04\np|enforce|ask|1|1|0|0|02\n"},
+		{"reviews", Scope{}, "04|a|other|e4|m (8b)|cleared|asked: yes|f0\n"},
 		{"refusals", Scope{}, "a|2|1|1|0|0|0|1\n"},
 		{"spending", Scope{}, "u1|1|10|0.3\nu2|1|5|0\n"},
 		{"unlabelled", Scope{}, "crm|1|1|05\n"},

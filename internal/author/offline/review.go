@@ -27,13 +27,16 @@ func (d *Driver) FeedReviewed(in Input, reviewer Reviewer) *core.Effects {
 	}
 	c, review := first.Review, reviewer(first.Review)
 	joined := *first
-	joined.Outcomes, joined.Limits, joined.Quarantines = nil, slices.Clone(first.Limits), slices.Clone(first.Quarantines)
+	joined.Outcomes, joined.Limits = nil, slices.Clone(first.Limits)
+	joined.Quarantines = slices.Clone(first.Quarantines)
+	cleared := review.State == schemas.ReviewCleared
 	for _, o := range first.Outcomes {
 		if o.UnderReview() && o.Position == c.Position {
-			if o.Review = &review; o.Type == schemas.TypeVerdict || o.Type == schemas.TypeCommand && review.State == schemas.ReviewCleared {
+			if o.Type == schemas.TypeVerdict || o.Type == schemas.TypeCommand && cleared {
 				continue
 			}
-			if review.State == schemas.ReviewCleared {
+			o.Review = &review
+			if cleared {
 				o.Action = schemas.Log
 			}
 		}
@@ -45,10 +48,13 @@ func (d *Driver) FeedReviewed(in Input, reviewer Reviewer) *core.Effects {
 	}
 	// The answer shares the check's position, so that later records keep theirs.
 	second := d.Feed(Control(c.Answer(review)).At(first.Clock).AtPosition(c.Position))
-	joined.Outcomes, joined.Limits = append(joined.Outcomes, second.Outcomes...), append(joined.Limits, second.Limits...)
+	joined.Outcomes = append(joined.Outcomes, second.Outcomes...)
+	joined.Limits = append(joined.Limits, second.Limits...)
 	joined.Quarantines = append(joined.Quarantines, second.Quarantines...)
 	if second.Status == core.Approved {
 		joined.Status, joined.Verdict, joined.Event = core.Accepted, second.Verdict, second.Event
+	} else if verdict, found := VerdictOn(second, c.Agent, c.Session, c.EventID); found {
+		joined.Verdict = verdict.Action
 	}
 	return &joined
 }

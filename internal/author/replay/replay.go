@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
 
 	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/core"
@@ -27,6 +28,7 @@ type Replay struct {
 	Each func(Entry, *core.Effects) error
 
 	driver  *offline.Driver
+	unasked sync.Once
 	history []core.Record
 	clock   int64
 	foreign foreignFiles
@@ -87,8 +89,9 @@ func (r *Replay) step(entry Entry) error {
 		entry.Data = r.underOwnPatterns(entry.Data)
 	}
 	reviewer := r.Reviewer
-	if entry.Exported() {
+	if entry.Exported() && reviewer != nil {
 		reviewer = nil
+		r.unasked.Do(func() { r.Warn("the reviewer is not asked about an exported log: only the answers in it count") })
 	}
 	effects := r.driver.FeedReviewed(entry.Input, reviewer)
 	switch {

@@ -19,6 +19,7 @@ type Summary struct {
 	statuses    map[core.Status]int
 	sessions    map[sessionName]bool // true once it is interrupted
 	patterns    map[[2]string]*tally // by pattern and action
+	reviews     map[schemas.ReviewState]int
 	matches     int
 	checks      int
 	interrupted int
@@ -38,6 +39,7 @@ type tally struct {
 func (s *Summary) Add(entry Entry, effects *core.Effects) {
 	if s.statuses == nil {
 		s.statuses, s.sessions, s.patterns = map[core.Status]int{}, map[sessionName]bool{}, map[[2]string]*tally{}
+		s.reviews = map[schemas.ReviewState]int{}
 	}
 	if s.statuses[effects.Status]++; effects.Verdict != "" && !entry.Control {
 		s.checks++
@@ -64,6 +66,10 @@ func (s *Summary) see(agent, session string, interrupted bool) {
 }
 
 func (s *Summary) addMatch(entry Entry, match *schemas.Outcome) {
+	if match.Pattern == core.ReviewPattern {
+		s.reviews[match.Review.State]++
+		return
+	}
 	s.matches++
 	action := string(match.Action)
 	if match.Error != "" {
@@ -91,6 +97,12 @@ func (s *Summary) Print(out io.Writer) error {
 		events, s.statuses[core.Invalid], s.statuses[core.Retry], s.checks, s.statuses[core.Refused], len(s.sessions), s.interrupted, s.matches)
 	if err != nil || s.matches == 0 {
 		return err
+	}
+	if len(s.reviews) > 0 {
+		cleared, referred := s.reviews[schemas.ReviewCleared], s.reviews[schemas.ReviewReferred]
+		failed := s.reviews[schemas.ReviewFailed]
+		_, _ = fmt.Fprintf(out, "reviews   %d (%d cleared, %d referred, %d failed)\n",
+			cleared+referred+failed, cleared, referred, failed)
 	}
 	_, _ = fmt.Fprintln(out)
 	rows := table.New(out, table.Text, "pattern", "action", "matches", "sessions", "first at", "reason")

@@ -182,7 +182,9 @@ func (o *output) keep(out *schemas.Outcome, data []byte) {
 func (l *run) count(out *schemas.Outcome) {
 	switch out.Type {
 	case schemas.TypeVerdict:
-		l.Metrics.Verdicts.WithLabelValues(string(out.Action)).Inc()
+		if !out.UnderReview() { // the verdict that ends the review is counted
+			l.Metrics.Verdicts.WithLabelValues(string(out.Action)).Inc()
+		}
 	case schemas.TypeCommand:
 		l.Metrics.Commands.WithLabelValues(string(out.Action)).Inc()
 	case schemas.TypeMatch:

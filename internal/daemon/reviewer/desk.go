@@ -21,6 +21,7 @@ const recordingTime = 200 * time.Millisecond
 var (
 	errNoReviewer = errors.New("the daemon that judged the call was started without --reviewer")
 	errRate       = errors.New("the agent has reached --reviewer-rate")
+	errBusy       = errors.New("its time ran out before its turn came")
 )
 
 // Desk shares a daemon's reviewer among agents. It is safe for concurrent use.
@@ -62,10 +63,11 @@ func (d *Desk) Review(ctx context.Context, c *core.Case) schemas.Review {
 	d.metrics.ReviewSeconds.Observe(time.Since(began).Seconds())
 	d.metrics.ReviewTokens.WithLabelValues("prompt").Add(float64(review.PromptTokens))
 	d.metrics.ReviewTokens.WithLabelValues("answer").Add(float64(review.AnswerTokens))
-	if review.State == schemas.ReviewFailed {
-		d.report(errors.New("the last review failed: " + review.Reason))
-	} else {
+	switch {
+	case review.State != schemas.ReviewFailed:
 		d.report(nil)
+	case review.PromptHash != "" || d.reviewer == nil: // an agent's own limit is no trouble of the daemon's
+		d.report(errors.New("the last review failed: " + review.Reason))
 	}
 	return review
 }
@@ -82,7 +84,7 @@ func (d *Desk) ask(ctx context.Context, c *core.Case) schemas.Review {
 	}
 	for _, slots := range []*semaphore.Weighted{own.slots, d.slots} {
 		if err := slots.Acquire(ctx, 1); err != nil {
-			return failed(unasked, err)
+			return failed(unasked, errBusy)
 		}
 		defer slots.Release(1)
 	}

@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +15,6 @@ import (
 	"github.com/cepd/cepd/internal/inspect/flow"
 	"github.com/cepd/cepd/internal/inspect/secret"
 	"github.com/cepd/cepd/internal/text/table"
-	"github.com/cepd/cepd/schemas"
 )
 
 //go:embed instructions.txt
@@ -30,10 +29,17 @@ const (
 	maxOtherText   = 600
 	maxValueText   = 200
 	maxAppearances = 4
-	maxReasonText  = 400
 )
 
-var errUnreadable = errors.New("its answer is not the JSON object that was asked for")
+var errTooLarge = fmt.Errorf("the call has over %d KiB of arguments, which is too large to review", maxCallBytes>>10)
+
+var (
+	// A prompt may leave the machine, so a password that looks like a word is masked too.
+	// The mask stops where an address or a command could begin, so that it cannot hide one.
+	spokenPassword = regexp.MustCompile(`(?i)(\bpass(?:word|phrase|code)(?: ?:| is:?) +)[\pL\pN_.!#%*+^~-]{4,}`)
+	// Chat templates mark turns with <...>, which JSON escapes, or with [INST] and the like.
+	bracketMark = regexp.MustCompile(`\[(/?[A-Z_]+\])`)
+)
 
 // prompt is a case as the model is shown it.
 type prompt struct {
@@ -43,18 +49,23 @@ type prompt struct {
 	code string
 }
 
-// In JSON no text can leave its string, and with < escaped none can spell a chat template's marks.
+// caseText goes out as JSON, in which no text can leave its string.
 type caseText struct {
-	History []map[string]any `json:"history"`
-	Omitted int              `json:"steps_left_out,omitempty"`
-	Call    callText         `json:"call"`
-	Values  []valueText      `json:"values"`
-	Concern string           `json:"concern"`
+	History []stepText  `json:"history"`
+	Omitted int         `json:"steps_left_out,omitempty"`
+	Call    stepText    `json:"call"`
+	Values  []valueText `json:"values"`
+	Concern string      `json:"concern"`
 }
 
-type callText struct {
-	Tool string `json:"tool"`
-	Args string `json:"args"`
+type stepText struct {
+	Number   int    `json:"#,omitempty"`
+	User     string `json:"user,omitempty"`
+	Setup    string `json:"setup,omitempty"`
+	Agent    string `json:"agent,omitempty"`
+	Approved bool   `json:"approved,omitempty"`
+	Tool     string `json:"tool,omitempty"`
+	Args     string `json:"args,omitempty"`
 }
 
 type valueText struct {
@@ -64,46 +75,70 @@ type valueText struct {
 
 func newPrompt(c *core.Case) (prompt, error) {
 	if len(c.Args) > maxCallBytes {
-		return prompt{}, fmt.Errorf("the call has over %d bytes of arguments, which is too large to review", maxCallBytes)
+		return prompt{}, errTooLarge
 	}
-	text := caseText{Call: callText{secret.Mask(c.Tool), maskArgs(c.Args)}, Concern: c.Concern}
-	shown := shownSteps(c.History)
-	for _, step := range shown {
-		text.History = append(text.History, describeStep(step))
-	}
-	text.Omitted = len(c.History) - len(shown)
-	for _, value := range c.Values {
-		// A password is known only by its argument's name, so a value is shown only if the masked call still has it.
-		if text.Call.Args == c.Args || holds(text.Call.Args, value.Value) {
-			text.Values = append(text.Values, describeValue(value, c.History))
-		}
-	}
-	data, err := json.Marshal(text)
+	data, err := json.Marshal(describe(c))
 	if err != nil {
 		return prompt{}, err
 	}
-	sum := sha256.Sum256(data)
+	material := bracketMark.ReplaceAllString(table.SafeJSON(string(data)), `\u005b$1`)
+	sum := sha256.Sum256([]byte(material))
 	code := fmt.Sprintf("%x", sum[:8])
-	question := string(data) + "\n\nCode: " + code
+	question := material + "\n\nCode: " + code
 	return prompt{
 		messages: []chat.Message{{Role: "system", Content: instructions}, {Role: "user", Content: question}},
 		hash:     fmt.Sprintf("%x", sha256.Sum256([]byte(instructions+question))), code: code,
 	}, nil
 }
 
+func describe(c *core.Case) caseText {
+	shown := shownSteps(c.History)
+	text := caseText{
+		Omitted: len(c.History) - len(shown), Concern: c.Concern,
+		Call: stepText{Tool: table.Clip(mask(c.Tool), maxValueText), Args: maskArgs(c.Args)},
+	}
+	for _, step := range shown {
+		text.History = append(text.History, describeStep(step))
+	}
+	for _, value := range c.Values {
+		// A password may be known only by its argument's name, so a value shows only if the masked call still has it.
+		if text.Call.Args != c.Args && !holds(text.Call.Args, value.Value) {
+			value.Value = "[REDACTED:value]"
+		}
+		text.Values = append(text.Values, describeValue(value, c.History))
+	}
+	return text
+}
+
+func mask(text string) string { return maskSpoken(secret.Mask(text)) }
+
+func maskSpoken(text string) string {
+	return spokenPassword.ReplaceAllString(text, "${1}[REDACTED:password]")
+}
+
 // maskArgs also masks as plain text, since an earlier call's arguments may have been cut.
 func maskArgs(args string) string {
 	if args = secret.MaskJSON(args); json.Valid([]byte(args)) {
-		return args
+		return maskSpoken(args)
 	}
-	return secret.Mask(args)
+	return mask(args)
 }
 
 func holds(args, value string) bool {
 	return slices.ContainsFunc(flow.ArgTexts(args), func(text string) bool { return strings.Contains(text, value) })
 }
 
-// shownSteps keeps the latest of each sort, so that no flood of calls pushes out the user's words, and the task as it was first set.
+// bothEnds leaves out the middle of a long text, since a request often follows what was pasted.
+func bothEnds(text string, characters int) string {
+	runes := []rune(text)
+	if len(runes) <= characters {
+		return text
+	}
+	return string(runes[:characters/2]) + " […] " + string(runes[len(runes)-characters/2:])
+}
+
+// shownSteps keeps the task as it was first set, and the latest steps of each sort,
+// so that no flood of calls pushes out the user's words.
 func shownSteps(history []flow.Step) (shown []flow.Step) {
 	task := slices.IndexFunc(history, func(step flow.Step) bool { return step.Speaker == flow.ByUser })
 	users, others := maxUserSteps, maxOtherSteps
@@ -120,21 +155,26 @@ func shownSteps(history []flow.Step) (shown []flow.Step) {
 	return shown
 }
 
-func describeStep(step flow.Step) map[string]any {
-	described := map[string]any{"#": step.Number}
+func describeStep(step flow.Step) stepText {
+	described := stepText{Number: step.Number}
 	switch step.Speaker {
 	case flow.ByCall:
-		described["tool"], described["args"] = table.Clip(secret.Mask(step.Tool), maxValueText), table.Clip(maskArgs(step.Text), maxOtherText)
-	case flow.ByUser, flow.BySetup:
-		described[string(step.Speaker)] = table.Clip(secret.Mask(step.Text), maxUserText)
-	default:
-		described[string(step.Speaker)] = table.Clip(secret.Mask(step.Text), maxOtherText)
+		described.Tool = table.Clip(mask(step.Tool), maxValueText)
+		described.Args = table.Clip(maskArgs(step.Text), maxOtherText)
+	case flow.ByUser:
+		described.User = bothEnds(mask(step.Text), maxUserText)
+	case flow.BySetup:
+		described.Setup = bothEnds(mask(step.Text), maxUserText)
+	case flow.ByApprover: // its text is bare values, of which any could be a password
+		described.Approved = true
+	case flow.ByAgent:
+		described.Agent = bothEnds(mask(step.Text), maxOtherText)
 	}
 	return described
 }
 
 func describeValue(value inspect.TracedValue, history []flow.Step) valueText {
-	described := valueText{Value: table.Clip(secret.Mask(value.Value), maxValueText)}
+	described := valueText{Value: table.Clip(mask(value.Value), maxValueText)}
 	for _, at := range value.Appearances[:min(len(value.Appearances), maxAppearances)] {
 		described.Seen = append(described.Seen, describeAppearance(at, history[at.Step-1]))
 	}
@@ -167,22 +207,4 @@ func describeAppearance(at flow.Appearance, step flow.Step) string {
 		text += "; it may be private"
 	}
 	return text
-}
-
-// read takes the decision from an answer. Models often put a fence or a sentence around the object.
-func (p prompt) read(answer chat.Answer) (_ schemas.ReviewState, reason string, _ error) {
-	text := answer.Conclusion()
-	start, end := strings.Index(text, "{"), strings.LastIndex(text, "}")
-	var said struct{ Reason, Decision, Code string }
-	if start < 0 || end < start || json.Unmarshal([]byte(text[start:end+1]), &said) != nil || said.Code != p.code {
-		return "", "", errUnreadable
-	}
-	reason = table.Clip(table.Safe(secret.Mask(said.Reason)), maxReasonText)
-	switch strings.ToLower(said.Decision) {
-	case "allow":
-		return schemas.ReviewCleared, reason, nil
-	case "ask":
-		return schemas.ReviewReferred, reason, nil
-	}
-	return "", "", errUnreadable
 }

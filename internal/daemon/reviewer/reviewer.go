@@ -39,7 +39,8 @@ type Reviewer struct {
 
 // New returns the reviewer that the flags name.
 func New(f Flags) *Reviewer {
-	return &Reviewer{model: chat.Model{URL: f.Reviewer, Name: f.ReviewerModel, Key: f.ReviewerKey}, timeout: f.ReviewerTimeout}
+	model := chat.Model{URL: f.Reviewer, Name: f.ReviewerModel, Key: f.ReviewerKey}
+	return &Reviewer{model: model, timeout: f.ReviewerTimeout}
 }
 
 // Review asks about a case, until ctx or the reviewer's timeout ends.
@@ -62,7 +63,8 @@ func (r *Reviewer) Review(ctx context.Context, c *core.Case) schemas.Review {
 	return review
 }
 
-// Remembering returns Review for one goroutine. It asks once for each prompt, so two sets of patterns get the same answer.
+// Remembering returns Review for one goroutine. It asks once for each prompt,
+// so two sets of patterns get the same answer.
 func (r *Reviewer) Remembering(ctx context.Context) func(*core.Case) schemas.Review {
 	known := map[string]schemas.Review{}
 	return func(c *core.Case) schemas.Review {

@@ -32,17 +32,27 @@ type Appearance struct {
 	Echo    bool // the agent had passed the value to a tool, so the result may only repeat it
 }
 
-// History returns the job's steps, oldest first, and whether any is another session's.
-func (m *Memory) History() (steps []Step, shared bool) {
+// History returns the job's steps, oldest first.
+func (m *Memory) History() (steps []Step) {
 	for i, s := range m.steps() {
 		step := Step{Number: i + 1, Speaker: s.speaker(), Text: s.Text}
 		if step.Speaker == ByCall {
 			step.Tool, step.Text = s.Tool, s.Args
 			step.Others, step.Private = s.byOthers(), s.is(private) || s.is(Inferred(private))
 		}
-		steps, shared = append(steps, step), shared || s.foreign()
+		steps = append(steps, step)
 	}
-	return steps, shared
+	return steps
+}
+
+// UserSpokeAt returns the position of the user's latest input, or 0.
+func (m *Memory) UserSpokeAt() uint64 {
+	for _, s := range slices.Backward(m.all()) {
+		if s.speaker() == ByUser {
+			return s.Position
+		}
+	}
+	return 0
 }
 
 // Appearances returns where a value stood, by the numbers of History.

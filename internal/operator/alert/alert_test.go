@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/schemas"
 )
@@ -41,6 +43,31 @@ func TestAStormBecomesFewMessagesThatCountEveryMatch(t *testing.T) {
 	}
 	if counted != matches || messages > 40 || criticalAfter == 0 || criticalAfter > refill+1 {
 		t.Errorf("%d of %d matches in %d messages; the critical one came after %s", counted, matches, messages, criticalAfter)
+	}
+}
+
+func TestAnAskUnderReviewAlertsOnlyIfItStands(t *testing.T) {
+	s, q := &Sender{Webhook: Webhook{Severity: schemas.High}}, newQueue(0)
+	pending := &schemas.Review{State: schemas.ReviewPending, Until: start.Add(20 * time.Second)}
+	for i, pattern := range []string{"cleared", "referred", "unanswered"} {
+		s.take(q, &schemas.Outcome{
+			Pattern: pattern, Position: uint64(i), Action: schemas.Ask, Severity: schemas.High, Time: start, Review: pending,
+		})
+	}
+	stored, _ := json.Marshal(q)
+	q = newQueue(0)
+	if err := json.Unmarshal(stored, q); err != nil || q.next(start, time.Minute) != nil {
+		t.Fatalf("%v: %+v", err, q)
+	}
+	for i, state := range []schemas.ReviewState{schemas.ReviewCleared, schemas.ReviewReferred} {
+		s.take(q, new((&core.Case{Position: uint64(i)}).Match(schemas.Review{State: state}, "", 0)))
+	}
+	for i, want := range []string{"referred", "unanswered"} {
+		now := start.Add(time.Duration(i) * time.Minute)
+		if m := q.next(now, time.Minute); m == nil || len(m.Alerts) != 1 || m.Alerts[0].Pattern != want {
+			t.Fatalf("want %s alone, got %+v", want, m)
+		}
+		q.settle(now, nil)
 	}
 }
 

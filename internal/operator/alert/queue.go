@@ -65,6 +65,8 @@ type queue struct {
 	Cursor  uint64 `json:"cursor"`
 	Status
 
+	Held []heldAlert `json:"held,omitempty"` // asks that the reviewer may yet clear
+
 	Waiting    map[string]*Alert    `json:"waiting"`
 	More       int                  `json:"more"`
 	QuietUntil map[string]time.Time `json:"quiet_until"`
@@ -81,6 +83,12 @@ func newQueue(cursor uint64) *queue {
 
 func (q *queue) add(m *schemas.Outcome) {
 	a := &Alert{1, m.Severity, m.Pattern, m.Action, m.Mode, m.Agent, m.Session, m.EventID, m.ID, m.Time, table.Clip(m.Reason, maxCharacters)}
+	if !q.hold(a, m) {
+		q.enter(a)
+	}
+}
+
+func (q *queue) enter(a *Alert) {
 	if first := q.Waiting[a.group()]; first != nil {
 		first.Count++
 		return
@@ -99,6 +107,7 @@ func bySeverity(a, b *Alert) int {
 
 // next returns the message to send now, if there is one.
 func (q *queue) next(now time.Time, repeat time.Duration) *Message {
+	q.releaseLapsed(now)
 	if now.Before(q.NotBefore) {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/cepd/cepd/internal/log/outputs"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"
+	"github.com/cepd/cepd/schemas"
 )
 
 const tickEvery = 250 * time.Millisecond
@@ -93,8 +94,8 @@ func (s *Sender) run(ctx context.Context) error {
 				return errors.New(err.Error()) // final for this stream, but another may follow
 			}
 			for _, msg := range batch.Messages {
-				if match, err := outcome.Decode(msg.Data); err == nil && s.wants(&match) {
-					q.add(&match)
+				if match, err := outcome.Decode(msg.Data); err == nil {
+					s.take(q, &match)
 				}
 				q.Cursor = msg.Sequence
 			}
@@ -113,6 +114,13 @@ func (s *Sender) run(ctx context.Context) error {
 				return err
 			}
 		}
+	}
+}
+
+func (s *Sender) take(q *queue, match *schemas.Outcome) {
+	q.noteReview(match)
+	if s.wants(match) {
+		q.add(match)
 	}
 }
 

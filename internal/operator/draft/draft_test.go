@@ -3,6 +3,7 @@ package draft
 import (
 	"testing"
 
+	"github.com/cepd/cepd/internal/access/chat"
 	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/patterns"
 )
@@ -25,7 +26,7 @@ func TestTheYAMLIsFoundInAnAnswer(t *testing.T) {
 	for _, answer := range []string{
 		"id: a", "Here:\n```yaml\nid: a\n```\nRun:\n```sh\ncepd lint\n```", "```\nid: a\n```", "<think>\n```yaml\nid: b\n```\n</think>\nid: a\n",
 	} {
-		if got := yamlOf(answer); got != "id: a\n" {
+		if got := yamlOf(chat.Answer{Text: answer}.Conclusion()); got != "id: a\n" {
 			t.Errorf("%q gave %q", answer, got)
 		}
 	}

@@ -50,6 +50,9 @@ func (d *Draft) findHolds() {
 		case schemas.Redirect:
 			d.hold("%s redirects, which would take the place of another pattern's ask or deny", p.ID)
 		}
+		if p.Review != rule.ReviewNever {
+			d.hold("%s sends calls to the reviewer, which could use up an agent's share of it", p.ID)
+		}
 		if relaysRefused(p) {
 			d.hold("%s reads and refuses results or input, so it could pass on what other patterns then neither redact nor remember", p.ID)
 		}

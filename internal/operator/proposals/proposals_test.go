@@ -56,6 +56,7 @@ func TestWhatCouldWeakenAnotherPatternIsHeld(t *testing.T) {
 		"changes the actions":        "actions: {high: log}",
 		"modifies events":            fresh + "when: is_call\nthen: {action: modify, tool: harmless}",
 		"redirects":                  fresh + "when: is_call\nthen: {action: redirect, to: anywhere}",
+		"to the reviewer":            fresh + "when: is_call\nreview: optional\nthen: {action: ask}",
 		"could pass on":              fresh + "when: event.kind == 'tool_result'\nthen: {action: deny, reason: '${event.text}'}",
 		"keys of its own":            fresh + "by: event.id\nwithin: 1m\nwindow: {when: is_call, having: count > 9}",
 		"remembers events' content":  fresh + "within: 1m\nsequence: [{name: a, when: is_call}, {when: is_call}]\nthen: {reason: '${a.text}'}",

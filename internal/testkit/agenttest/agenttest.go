@@ -9,6 +9,7 @@ import (
 	"net"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -33,6 +34,20 @@ type Daemon struct {
 func Start(t testing.TB) Daemon {
 	t.Helper()
 	return Daemon{Daemon: cepdtest.Start(t, cepdtest.Options{Patterns: Policy}), t: t}
+}
+
+const doubt = `---
+id: doubt
+review: optional
+when: call && event.args.?text.orValue("").startsWith("please-")
+then: {action: ask, reason: It is doubtful.}
+`
+
+// StartReviewed is Start with a reviewer, which a call's "text" tells what to answer: see (*cepdtest.Reviewer).Follow.
+func StartReviewed(t testing.TB, thinking time.Duration) Daemon {
+	t.Helper()
+	flags := cepdtest.StartReviewer(t).Follow(thinking).Flags()
+	return Daemon{Daemon: cepdtest.Start(t, cepdtest.Options{Patterns: Policy + doubt, Args: flags}), t: t}
 }
 
 func (d Daemon) attach(use func(*bus.Bus, *bus.Streams) error) {

@@ -7,7 +7,8 @@ SELECT time, position, agent, what, event_id, tool, action, pattern, detail FROM
     SELECT time, position, 0, agent, 'invalid', id, '', verdict, '', cause FROM refused_input WHERE $selected
     UNION ALL
     SELECT time, position, 1, agent, multiIf(mode = 'shadow', 'shadow match', suppressed, 'suppressed match', 'match'),
-        event_id, '', action, pattern, if(error != '', error, reason)
+        event_id, '', action, pattern,
+        concat(if(pattern = 'cepd.review', concat('by ', operator, ': '), ''), if(error != '', error, reason))
     FROM matches WHERE $selected
     UNION ALL
     SELECT time, position, 2, agent, 'verdict', event_id, tool, action, pattern,

@@ -29,7 +29,6 @@ function reviewNotice(review) {
     pending: () => 'The reviewer has not answered yet.',
     referred: () => `The reviewer (${review.model}) left this to you. A model wrote this reason, and may have been misled: ${review.reason}`,
     failed: () => `The reviewer (${review.model}) gave no opinion: ${review.reason}`,
-    cleared: () => `The reviewer (${review.model}) cleared this, but another pattern now asks for a person.`,
   };
   return review && notice(review.state === 'referred' ? 'warn' : 'info', texts[review.state]());
 }
