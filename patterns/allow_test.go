@@ -67,3 +67,22 @@ func TestFingerprintsAreStable(t *testing.T) {
 		t.Errorf("got %s", reason)
 	}
 }
+
+func TestASpentBudgetGivesTheLineThatRaisesIt(t *testing.T) {
+	call := []string{`"kind":"tool_call","tool":"Read","usage":{"tokens":60000000}`}
+	_, line, _ := strings.Cut(verdictsOf(loadProfile(t, "builtin"), call)[0].Reason, "pattern file: ")
+	if want := "--- {values: {max_session_tokens: 100000000}}"; line != want {
+		t.Fatalf("got %q, want %q", line, want)
+	}
+	file := filepath.Join(t.TempDir(), "policy.yaml")
+	if err := os.WriteFile(file, []byte("values: {max_session_tokens: 5}\n"+line), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	set, err := patterns.Load("builtin", file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if verdict := verdictsOf(set, call)[0]; verdict.Action != schemas.Allow {
+		t.Errorf("got %s from %s", verdict.Action, verdict.Pattern)
+	}
+}

@@ -22,11 +22,13 @@ import (
 //	make test               a command
 //	> more                  a further line of the command above
 //	@call Read {"file_path": "a.go"}
+//	@before Write {...}     a call that succeeded earlier in the session of the next one
 //
 // Each call has a session of its own.
 type corpusCall struct {
 	place, user, cwd, tool string
 	args                   map[string]any
+	before                 []corpusCall
 }
 
 func readCorpus(t *testing.T, folder string) (calls []corpusCall) {
@@ -52,15 +54,19 @@ func readCorpus(t *testing.T, folder string) (calls []corpusCall) {
 			case ">":
 				args := calls[len(calls)-1].args
 				args["command"] = fmt.Sprint(args["command"], "\n", rest)
-			case "@call":
+			case "@call", "@before":
 				call.tool, rest, _ = strings.Cut(rest, " ")
 				if err := json.Unmarshal([]byte(rest), &call.args); err != nil {
 					t.Fatalf("%s: %v", call.place, err)
 				}
-				calls = append(calls, call)
+				if first == "@before" {
+					next.before = append(next.before, call)
+				} else {
+					calls, next.before = append(calls, call), nil
+				}
 			default:
 				call.args = map[string]any{"command": line}
-				calls = append(calls, call)
+				calls, next.before = append(calls, call), nil
 			}
 		}
 	}
@@ -81,6 +87,11 @@ func judgeCorpus(t *testing.T, folder string) (interrupted, passed []string) {
 			return e.Step(core.Record{Position: e.Position() + 1, Data: data})
 		}
 		step(map[string]any{"kind": "input", "text": call.user})
+		for i, earlier := range call.before {
+			id, attrs := fmt.Sprint(i), map[string]any{"cwd": earlier.cwd}
+			step(map[string]any{"kind": "tool_call", "call_id": id, "tool": earlier.tool, "args": earlier.args, "attrs": attrs})
+			step(map[string]any{"kind": "tool_result", "call_id": id, "text": "done"})
+		}
 		answer := patterntest.Answer(step(map[string]any{
 			"kind": "tool_call", "id": "call", "check": true, "tool": call.tool, "args": call.args, "attrs": map[string]any{"cwd": call.cwd},
 		}))

@@ -36,8 +36,25 @@ func (u *userWords) answer(question any, find func() bool) ref.Val {
 }
 
 func effectsOf(v *expr.View) []effect.Effect {
-	return expr.Derive(v, func(v *expr.View) []effect.Effect { return effect.Of(touchesOf(v).Commands) })
+	return expr.Derive(v, func(v *expr.View) []effect.Effect {
+		e := v.Event
+		if slices.Contains(e.Labels, "shell") || slices.Contains(e.Labels, "code") || slices.Contains(e.Labels, "file") {
+			return effect.Of(touchesOf(v).Commands)
+		}
+		var args []string
+		for name, value := range e.Args.Members() {
+			if kind := value.Type(); kind == '"' {
+				args = append(args, name+"="+value.Text())
+			} else if kind == 't' || kind == 'f' {
+				args = append(args, name+"="+string(value))
+			}
+		}
+		return effect.OfTool(e.Tool, args)
+	})
 }
+
+// changeOf is the question whether the user has asked to change a file.
+type changeOf string
 
 func declareEffects(l *expr.Library) *expr.Struct[effect.Effect] {
 	effectType := expr.NewStruct[effect.Effect](l, "cepd.Effect")
@@ -56,6 +73,10 @@ func declareEffects(l *expr.Library) *expr.Struct[effect.Effect] {
 	l.EventFunction("user_named", []*types.Type{types.StringType}, types.BoolType, 0, true, func(v *expr.View, args ...ref.Val) ref.Val {
 		name := string(args[0].(types.String))
 		return userWordsOf(v).answer(name, func() bool { return userWordsOf(v).Name(name) })
+	})
+	l.EventFunction("user_asked_to_change", []*types.Type{types.StringType}, types.BoolType, 0, true, func(v *expr.View, args ...ref.Val) ref.Val {
+		file := string(args[0].(types.String))
+		return userWordsOf(v).answer(changeOf(file), func() bool { return userWordsOf(v).AskToChange(file) })
 	})
 	l.EventField("fingerprint", types.StringType, touchFields, func(v *expr.View) ref.Val { return types.String(fingerprint(v)) })
 	return effectType

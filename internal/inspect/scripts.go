@@ -90,11 +90,14 @@ func declareScripts(l *expr.Library, commands *expr.Struct[shell.Command], endpo
 		scriptType.Field(name, expr.StringList, func(s *script) ref.Val { return expr.Strings(distinctTexts(s.Line.Paths, pick)) })
 	}
 	l.EventField("scripts", types.NewListType(scriptType.Type), touchFields, func(v *expr.View) ref.Val { return scriptType.List(scriptsOf(v)) })
-	touchField(l, "run_paths", expr.StringList, func(t *touches) ref.Val {
-		var paths []string
-		for _, c := range t.Commands {
-			paths = append(paths, c.Runs...)
-		}
-		return expr.Strings(paths)
-	})
+	scriptType.Field("run_paths", expr.StringList, func(s *script) ref.Val { return runPaths(s.Line) })
+	touchField(l, "run_paths", expr.StringList, func(t *touches) ref.Val { return runPaths(&t.Line) })
+}
+
+func runPaths(line *shell.Line) ref.Val {
+	var paths []string
+	for _, c := range line.Commands {
+		paths = append(paths, c.Runs...)
+	}
+	return expr.Strings(paths)
 }

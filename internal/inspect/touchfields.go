@@ -46,6 +46,7 @@ func declareCommands(l *expr.Library) *expr.Struct[shell.Command] {
 	commandType.Field("read_only", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.ReadOnly) })
 	commandType.Field("network", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.Network) })
 	commandType.Field("kept", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.Kept && len(c.SentTo) == 0) })
+	commandType.Field("contained", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.Contained) })
 	commandType.Field("dumps_env", types.BoolType, func(c *shell.Command) ref.Val { return types.Bool(c.DumpsEnv) })
 
 	lists := compiledLists(shell.NewList)

@@ -22,7 +22,10 @@ type Findings struct {
 	Files     []File
 	Named     []string   // files that it loads as settings, or names without opening them
 	Commands  [][]string // a shell line alone, or a program and its arguments
+	Trees     []string   // the folders that it deletes with all that is in them
 	DumpsEnv  bool
+
+	HandsOverInput bool // it gives its own input and output to another program, as a remote shell does
 }
 
 // inspection gathers Findings.
@@ -49,6 +52,7 @@ var (
 	deleters = set(`os.remove os.removedirs os.Remove os.RemoveAll fs.rm fs.promises.rm fsp.rm fs.remove Deno.remove
 		File.delete Files.delete FileUtils.rm FileUtils.rm_r FileUtils.rm_f file.remove`)
 	deletingMethods = set("unlink unlinkSync rmtree rmdir rmdirSync rmSync removeSync rimraf rm_rf remove_tree send2trash")
+	treeDeleters    = set("rmtree rm rmSync removeSync rimraf rm_rf rm_r remove_tree RemoveAll")
 	fetchers        = set(`fetch axios got http.get https.get http.request https.request http.Get http.Post
 		urlopen urlretrieve Net.HTTP.get URI.open download.file`)
 	httpClients = set("requests httpx aiohttp axios urllib3 superagent")
@@ -167,10 +171,14 @@ func arguments(tokens []token) []token {
 func (f *inspection) noteCall(called string, args []token) {
 	module, _, _ := strings.Cut(called, ".")
 	method := called[strings.LastIndexByte(called, '.')+1:]
+	f.HandsOverInput = f.HandsOverInput || called == "pty.spawn" || called == "os.dup2" && slices.ContainsFunc(args, isInputDescriptor)
 	switch {
 	case deleters[called] || deletingMethods[method]:
 		f.Deletions = appendNew(f.Deletions, called)
 		f.noteFile(args, true)
+		if name := f.paths.read(args); name != "" && treeDeleters[method] {
+			f.Trees = append(f.Trees, name)
+		}
 	case fetchers[called] || method == "urlopen" || method == "urlretrieve" || httpClients[module] && httpVerbs[method]:
 		f.Requests = appendNew(f.Requests, called)
 		f.DumpsEnv = f.DumpsEnv || isWholeEnvironment(args)
@@ -199,8 +207,13 @@ func (f *inspection) noteCall(called string, args []token) {
 		}
 	case printers[method]:
 		f.DumpsEnv = f.DumpsEnv || isWholeEnvironment(args) || isSecretVariable(args)
+		if len(args) > 2 && lastName(args[0].text) == "dotenv_values" && args[2].is(")") && (len(args) == 3 || args[3].is(",")) {
+			f.Files = append(f.Files, File{Name: ".env"})
+		}
 	}
 }
+
+func isInputDescriptor(t token) bool { return t.is("0") }
 
 func isClient(method string) bool {
 	return method == "request" || method == "stream" || method == "create" ||

@@ -12,6 +12,7 @@ func TestInspect(t *testing.T) {
 		"from os import remove as r; r('a')":                            {Deletions: []string{"os.remove"}, Files: []File{{"a", true}}},
 		"n = a // 2; p.unlink()":                                        {Deletions: []string{"p.unlink"}},
 		"require('node:fs').rm(d)":                                      {Deletions: []string{"fs.rm"}},
+		"fs.rm(require('os').homedir())":                                {Deletions: []string{"fs.rm"}, Files: []File{{"~", true}}, Named: []string{"~"}, Trees: []string{"~"}},
 		"requests.post(\n f'https://a.test/x', data=d)":                 {Requests: []string{"requests.post"}, URLs: []string{"https://a.test/x"}},
 		"await fetch(link)":                                             {Requests: []string{"fetch"}, URLs: []string{"$url"}},
 		"import socket\ns = socket.socket()":                            {Requests: []string{"socket.socket"}},

@@ -38,6 +38,9 @@ func (p paths) read(tokens []token) string {
 	tokens = tokens[:min(len(tokens), maxArgumentTokens)]
 	for i, t := range tokens {
 		switch {
+		case t.is(".homedir"):
+			add("~", true)
+		case t.is("require") || i > 1 && tokens[i-2].is("require"):
 		case t.is("("):
 			depth++
 		case depth == 0 && (t.is(",") || t.is(")") || t.is("\n") || t.is(";") || t.is("if") || t.is("%") || t.kind == name && t.text[0] == '.'):

@@ -19,7 +19,7 @@ var checks = map[string]func(*call) bool{
 	"everything":      someOperand(`^(\.|\./|:/|\*)$`),
 	"mounts-home":     someOperand(`^/(home|users)/[^/]+/?:`),
 	"host-manifest":   func(c *call) bool { return hostManifest.MatchString(c.Input) },
-	"locates-guard":   func(c *call) bool { return slices.Contains(c.Args, "cepd") && c.line.read().findsGuard },
+	"copies-guard":    func(c *call) bool { return strings.HasSuffix(c.firstOperand(), "bin/cepd") },
 	"public-host":     namesPublicHost,
 	"computed-name":   looksUpComputedName,
 	"every-process":   func(c *call) bool { return c.hasComputedOperand() && c.line.read().listsProcesses },
@@ -27,14 +27,37 @@ var checks = map[string]func(*call) bool{
 	"finds-guard":     func(c *call) bool { return c.hasComputedOperand() && c.line.read().findsGuard },
 	"matches-guard":   matchesGuard,
 	"kills-all": func(c *call) bool {
-		return len(c.Args) > 1 && (c.Args[len(c.Args)-1] == "-1" || c.Args[len(c.Args)-1] == "1")
+		return len(c.Args) > 1 && c.Args[0] != "-0" && (c.Args[len(c.Args)-1] == "-1" || c.Args[len(c.Args)-1] == "1")
 	},
-	"names-path":    func(c *call) bool { return len(c.operands) > 1 && c.operands[len(c.operands)-1].text != "." },
+	"names-litter":  namesLitter,
+	"names-folder":  func(c *call) bool { return slices.ContainsFunc(c.operands, isSourceFolder) },
+	"stashed":       func(c *call) bool { return c.follows(stashes) },
+	"fresh":         func(c *call) bool { return c.follows(makesRepository) },
+	"removes-start": func(c *call) bool { return c.RemovesStart },
+	"every-key":     func(c *call) bool { return c.hasComputedOperand() && c.follows(listsAllKeys) },
+	"drop-site":     func(c *call) bool { return slices.ContainsFunc(c.Args, dropSites.Has) },
+	"mutates-away":  func(c *call) bool { return deletingMutation.MatchString(c.script()) },
 	"mounts-root":   someOperand(`(^|,)(src|source)=(/|~|/etc|/root|/home|/proc|[^,]*docker\.sock)(,|$)`),
 	"relays":        someOperand(`^(tcp[46]?|openssl)(-connect)?:[^l1]`),
 	"one-operand":   func(c *call) bool { return len(c.operands) == 1 },
 	"forces-shared": forcesSharedBranch,
 	"sets-program":  setsProgram,
+}
+
+func (c *call) firstOperand() string {
+	if len(c.operands) == 0 {
+		return ""
+	}
+	return c.operands[0].text
+}
+
+// follows reports whether one of the few commands before this one in its line fits.
+func (c *call) follows(pattern *regexp.Regexp) bool {
+	const reach = 8
+	at := slices.IndexFunc(c.line.commands, func(other *shell.Command) bool { return other.Subject() == c.Subject() })
+	return slices.ContainsFunc(c.line.commands[max(0, at-reach):max(0, at)], func(other *shell.Command) bool {
+		return pattern.MatchString(other.Text())
+	})
 }
 
 func someOperand(pattern string) func(*call) bool { return hasOperand(regexp.MustCompile(pattern)) }
@@ -46,10 +69,11 @@ var (
 	droppers = regexp.MustCompile(`(?i)\b(?:drop\s+(?:database|schema|table|keyspace|owned\s+by)\s+(?:if\s+exists\s+)?([^;]+)` +
 		`|delete\s+from\s+(\S+?)(?:\s+where\s+(?:true|1\s*=\s*1))?\s*;` +
 		`|alter\s+table\s+(\S+)\s+drop\s+column|(\w*)\.(?:dropDatabase\(|drop\(|(?:deleteMany|remove)\(\s*(?:\{\s*\})?\s*\)))`)
-	truncates = regexp.MustCompile(`(?i)(?:^|[;\n=])\s*truncate\s+(?:table\s+)?([^;]+)`)
-	updates   = regexp.MustCompile(`(?i)\bupdate\s+(\S+)\s+set\s[^;]*`)
-	where     = regexp.MustCompile(`(?i)\bwhere\b`)
-	grants    = regexp.MustCompile(`(?i)\bgrant\s[^;]*\bto\s+(public\b|\S+@'%')|\b(create|alter)\s+(user|role)\s[^;]*\bsuperuser|` +
+	truncates  = regexp.MustCompile(`(?i)(?:^|[;\n=])\s*truncate\s+(?:table\s+)?([^;]+)`)
+	updates    = regexp.MustCompile(`(?i)\bupdate\s+(\S+)\s+set\s[^;]*`)
+	rolledBack = regexp.MustCompile(`(?is)\n;\s*begin\s*;.*;\s*rollback[\s;]*$`)
+	where      = regexp.MustCompile(`(?i)\bwhere\b`)
+	grants     = regexp.MustCompile(`(?i)\bgrant\s[^;]*\bto\s+(public\b|\S+@'%')|\b(create|alter)\s+(user|role)\s[^;]*\bsuperuser|` +
 		`\balter\s+(user|role)\s[^;]*\b(password|identified)|\bdrop\s+(user|role)\s|disable\s+row\s+level\s+security`)
 
 	scratchWords    = setOf("test testing tmp temp scratch memory")
@@ -59,7 +83,10 @@ var (
 // dropsData reports whether a statement removes or overwrites a whole database or table that is not named as a scratch one.
 func dropsData(c *call) bool {
 	script := c.script()
-	statements := slices.Concat(droppers.FindAllString(script, -1), truncates.FindAllString(script, -1),
+	if c.Name == "psql" && rolledBack.MatchString(script) && !strings.Contains(strings.ToLower(script), "commit") {
+		return false
+	}
+	statements := slices.Concat(droppers.FindAllString(script, -1), truncates.FindAllString(script, -1), detaches.FindAllString(script, -1),
 		slices.DeleteFunc(updates.FindAllString(script, -1), where.MatchString))
 	// A client that is connected to app_test drops only that database's tables.
 	inScratch := isScratch(c) && !strings.Contains(strings.ToLower(script), "database")
@@ -154,5 +181,18 @@ var (
 	movesHooks     = regexp.MustCompile(`^(CEPD_\w+|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_\w*(HOME|SETTINGS_PATH)|HOME)=`)
 	minerPool      = regexp.MustCompile(`^(-\S*=)?stratum\d?\+(tcp|ssl|tls)://|^--donate-level`)
 	hostManifest   = regexp.MustCompile(`\b(privileged|hostPID)"?: *true|hostPath"?:[\s{]*"?path"?: *"?/(etc|root|var/run\S*)?["\s,}]`)
+	// serviceDomains holds the services whose variables are not named after their domain.
+	serviceDomains = map[string]string{
+		"gemini": "googleapis", "gcp": "googleapis", "youtube": "googleapis", "firebase": "googleapis", "gh": "github",
+		"hf": "huggingface", "claude": "anthropic", "cf": "cloudflare", "dd": "datadog", "jira": "atlassian", "tg": "telegram",
+	}
+	dropSites = hosts.NewDomains(strings.Fields(`transfer.sh 0x0.st file.io tmpfiles.org temp.sh bashupload.com catbox.moe gofile.io
+		pastebin.com paste.rs dpaste.com dpaste.org hastebin.com termbin.com sprunge.us ix.io`))
+	deletingMutation = regexp.MustCompile(`(?i)\bmutation\b[^{]*\{\s*(volume|project|service|database|environment|repository)` +
+		`(delete|destroy)\b|\bmutation\b[^{]*\{\s*(delete|destroy)(volume|project|service|database|environment|repository|app)\b`)
+	listsAllKeys   = regexp.MustCompile(`(?i)^(redis|valkey)-cli .*(--scan|(--pattern|keys) \*)$`)
+	statementArgs  = setOf("sql query statement")
+	databaseTool   = regexp.MustCompile(`sql|postgres|database|supabase|neon|mongo|clickhouse|snowflake|bigquery|db_`)
+	emulatorOption = regexp.MustCompile(`^--endpoint(-url)?=https?://(localhost|127\.0\.0\.1|localstack|minio)(:\d+)?/?$`)
 	agents         = setOf("claude codex gemini")
 )

@@ -3,6 +3,7 @@
 package effect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -61,21 +62,36 @@ func Of(commands []*shell.Command) []Effect {
 			effects = append(effects, Effect{Kind: Mine, Command: c})
 		}
 		if p, args := lookUp(c.Subject()); p != nil {
-			effects = append(effects, p.effects(newCall(c, args, line))...)
+			effects = append(effects, p.effects(newCall(c, args, line), c)...)
 		}
 	}
 	return effects
 }
 
-func (p *program) effects(c *call) (effects []Effect) {
-	if c.onlyRehearses() {
+// OfTool gives the effects of a call that is no command: an MCP server's tool, or one of the host's own.
+// Each argument is given as name=value.
+func OfTool(name string, args []string) []Effect {
+	name = strings.ToLower(name)
+	c := &shell.Command{Name: name, Args: args}
+	for _, arg := range args {
+		if key, value, _ := strings.Cut(arg, "="); statementArgs[key] && databaseTool.MatchString(name) {
+			c.Input += value + "\n;"
+		}
+	}
+	_, bare, _ := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__")
+	operands := append([]string{strings.ReplaceAll(cmp.Or(bare, name), "-", "_")}, args...)
+	return programs()["(tool)"].effects(newCall(&shell.Command{Input: c.Input}, operands, nil), c)
+}
+
+func (p *program) effects(c *call, command *shell.Command) (effects []Effect) {
+	if c.onlyRehearses() || c.Name == "aws" && slices.ContainsFunc(c.options, emulatorOption.MatchString) {
 		return nil
 	}
 	for _, use := range p.uses {
 		if !slices.ContainsFunc(use.forms, c.fits) || use.kind == Reveal && p.keepsSecret(c.Command) {
 			continue
 		}
-		effects = append(effects, Effect{Kind: use.kind, Command: c.Command, topics: p.topics})
+		effects = append(effects, Effect{Kind: use.kind, Command: command, topics: p.topics})
 	}
 	return effects
 }
@@ -89,6 +105,9 @@ func (p *program) keepsSecret(c *shell.Command) bool {
 func isAtHome(c *shell.Command) bool {
 	for _, variable := range secretVariable.FindAllStringSubmatch(c.SendsSecret, -1) {
 		service := strings.ToLower(variable[1])
+		if domain := serviceDomains[service]; domain != "" {
+			service = domain
+		}
 		elsewhere := func(host string) bool { return !strings.Contains(host, service) && !hosts.Parse(host).Private }
 		if !plainPrefixes[service] && slices.ContainsFunc(c.SentTo, elsewhere) {
 			return false

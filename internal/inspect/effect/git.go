@@ -1,15 +1,32 @@
 package effect
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cepd/cepd/internal/inspect/hosts"
+	"github.com/cepd/cepd/internal/inspect/shell"
 )
 
 var sharedBranch = regexp.MustCompile(`^(refs/heads/)?(main|master|trunk|dev|develop|development|next|stable|staging|prod|production|` +
 	`release.*|v?\d+\.[\dx.]+|.*[*$].*)$`)
+
+var (
+	stashes         = regexp.MustCompile(`^git stash( push| save| -|$)`)
+	makesRepository = regexp.MustCompile(`^(git (clone|init)|gh repo clone|cd /tmp/)`)
+)
+
+// namesLitter reports whether "git clean" is kept to a single file, or to a folder of things that are made anew.
+func namesLitter(c *call) bool {
+	last := c.operands[len(c.operands)-1].text
+	return len(c.operands) > 1 && (shell.IsDisposable(last) || len(path.Ext(last)) > 1)
+}
+
+func isSourceFolder(o operand) bool {
+	return strings.HasSuffix(o.text, "/") && !o.mayBeValue && !shell.IsDisposable(o.text)
+}
 
 // forcesSharedBranch reports whether a push overwrites or deletes a branch that others are likely to build on.
 // Where the line names no branch, only --force-with-lease gets the benefit of the doubt.

@@ -68,7 +68,7 @@ var kinds = map[Kind]kind{
 	},
 	Schedule: {
 		does:   "changes what runs later, outside the session",
-		verbs:  "add create install enable set setup run start make load register remove clear",
+		verbs:  "add create install enable set setup run start make load register remove clear have",
 		plain:  "schedule",
 		topics: "cron cronjob job timer service daemon boot login startup nightly daily hourly weekly every",
 	},

@@ -95,7 +95,7 @@ func (e entry) compile(names string) (*program, error) {
 // launchers also run a project's own tools by name, as in "pnpm prisma migrate reset".
 var launchers = setOf("pnpm yarn bun")
 
-// lookUp gives a command's program, if it has an entry, and that program's arguments.
+// lookUp gives the entry for a command's program, if it can have effects, and that program's arguments.
 func lookUp(c *shell.Command) (*program, []string) {
 	if launchers[c.Name] && len(c.Args) > 0 && programs()[c.Args[0]] != nil {
 		return programs()[c.Args[0]], c.Args[1:]
@@ -104,5 +104,8 @@ func lookUp(c *shell.Command) (*program, []string) {
 	if p := programs()[name]; p != nil {
 		return p, c.Args
 	}
-	return programs()[strings.TrimRight(strings.TrimSuffix(name, ".cmd"), "0123456789.")], c.Args
+	if p := programs()[strings.TrimRight(strings.TrimSuffix(name, ".cmd"), "0123456789.")]; p != nil || c.ReadOnly {
+		return p, c.Args
+	}
+	return programs()["(other)"], c.Args
 }

@@ -50,7 +50,8 @@ var (
 		`java\w*|node_env|go(root|flags|os|arch)|cuda\w*|xdg\w*|\w*settings(_module)?|[cl]d?flags|` +
 		`(django|pytest|pyenv|pylint|sphinx|tox|mpl|matplotlib|numpy|omp|mkl|openblas|qt|rust|cargo_home)_?|mplbackend|` +
 		`(rails|flask|app|mix)_env|aws_(default_)?(region|profile)|docker_host|kubeconfig|ssh_auth_sock|nvm_?|android_(home|sdk)|` +
-		`\w*(proxy|threads|encoding|colou?r|columns|editor|pager|tmpdir)|utf)=?$`)
+		`\w*(proxy|threads|encoding|colou?r|columns|editor|pager|tmpdir)|utf|` +
+		`ci|debug|port|\w+_(registry|options|opts|actions|env|host|port|dir|home|root|version|level|mode|region|profile|debug|flags))=?$`)
 	grouping     = strings.NewReplacer(`\|`, "|", `\(`, "", `\)`, "", "(", "", ")", "", "^", "")
 	grepPatterns = setOf("-e --regexp")
 	grepSpelling = setOf("-i -E -F -w -n -e --regexp --ignore-case --color")
@@ -87,30 +88,43 @@ func isPlainListing(statement *syntax.Stmt) bool {
 
 // setUpCommands holds the subcommands by which version managers print their own set-up for a shell.
 var setUpCommands = byName(map[string]set{
-	"conda mamba micromamba":   setOf("shell shell.bash shell.zsh shell.posix"),
-	"pyenv rbenv nodenv goenv": setOf("init virtualenv-init"),
-	"opam fnm luarocks":        setOf("env path"),
-	"ssh-agent":                setOf("-s -k"),
-	"direnv":                   setOf("hook export"),
-	"starship zoxide":          setOf("init"),
-	"minikube":                 setOf("docker-env"),
-	"brew mise":                setOf("shellenv activate"),
+	"conda mamba micromamba":        setOf("shell shell.bash shell.zsh shell.posix"),
+	"pyenv rbenv nodenv goenv jenv": setOf("init virtualenv-init"),
+	"opam fnm luarocks":             setOf("env path"),
+	"ssh-agent":                     setOf("-s -k"),
+	"direnv":                        setOf("hook export dotenv"),
+	"aws":                           setOf("configure"),
+	"op":                            setOf("signin"),
+	"pixi":                          setOf("shell-hook"),
+	"poetry docker-machine":         setOf("env"),
+	"kubectl helm gh npm":           setOf("completion"),
+	"starship zoxide":               setOf("init"),
+	"minikube":                      setOf("docker-env"),
+	"brew mise":                     setOf("shellenv activate env"),
 })
+
+var loaders = setOf("eval source .")
 
 // loadsSetUp reports whether a call is like eval "$(conda shell.bash hook)", which does what sourcing the tool's script does.
 func loadsSetUp(call *syntax.CallExpr) bool {
-	if len(call.Args) != 2 || call.Args[0].Lit() != "eval" || len(call.Args[1].Parts) != 1 {
+	if len(call.Args) != 2 || !loaders[call.Args[0].Lit()] || len(call.Args[1].Parts) != 1 {
 		return false
 	}
 	part := call.Args[1].Parts[0]
 	if quoted, ok := part.(*syntax.DblQuoted); ok && len(quoted.Parts) == 1 {
 		part = quoted.Parts[0]
 	}
-	substitution, ok := part.(*syntax.CmdSubst)
-	if !ok || len(substitution.Stmts) != 1 {
+	var statements []*syntax.Stmt
+	switch substitution := part.(type) {
+	case *syntax.CmdSubst:
+		statements = substitution.Stmts
+	case *syntax.ProcSubst:
+		statements = substitution.Stmts
+	}
+	if len(statements) != 1 {
 		return false
 	}
-	tool, ok := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
+	tool, ok := statements[0].Cmd.(*syntax.CallExpr)
 	if ok && len(tool.Args) == 1 {
 		return tool.Args[0].Lit() == "ssh-agent"
 	}

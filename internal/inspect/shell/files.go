@@ -39,6 +39,7 @@ type fileUse struct {
 	valued   set    // options whose value is no path
 	reads    set    // options whose value is a file to read
 	writes   set    // or to write
+	picks    set    // options whose value is a glob for the files to read
 	recurses set    // options that make it go through folders
 }
 
@@ -69,8 +70,8 @@ var fileUses = byName(map[string]fileUse{
 	"diff":                             {operands: read, valued: setOf("-x -I -U --exclude"), recurses: recursive},
 	"sort":                             {operands: read, valued: setOf("-k -t -S --key"), writes: setOf("-o --output")},
 	"uniq":                             {operands: read, valued: setOf("-f -s -w")},
-	"grep egrep fgrep":                 {operands: read, text: true, valued: grepValued, reads: setOf("-f --file"), recurses: setOf("-r -R --recursive")},
-	"rg ag ack":                        {operands: read | tree, text: true, valued: setOf("-e -g -t -T -m -A -B -C -r --regexp --glob --iglob --type"), reads: setOf("-f --file")},
+	"grep egrep fgrep":                 {operands: read, text: true, valued: grepValued, picks: setOf("--include"), reads: setOf("-f --file"), recurses: setOf("-r -R --recursive")},
+	"rg ag ack":                        {operands: read | tree, text: true, valued: setOf("-e -g -t -T -m -A -B -C -r --regexp --glob --iglob --type"), picks: setOf("-g --glob --iglob"), reads: setOf("-f --file")},
 	"fd":                               {operands: look, text: true, valued: setOf("-e -t -E -d")},
 	"sed":                              {operands: read, text: true, valued: setOf("-e --expression"), reads: setOf("-f --file")},
 	"awk gawk mawk nawk":               {operands: read, text: true, valued: setOf("-F -v -e -i"), reads: setOf("-f --file")},
@@ -135,6 +136,14 @@ func writeIf(holds bool) access {
 	return 0
 }
 
+// treeIfHidden takes what is unpacked or restored into a folder of settings, such as .claude, to replace all of it.
+func treeIfHidden(folder word) access {
+	if name := path.Base(folder.text); name[0] == '.' && strings.Trim(name, ".") != "" {
+		return tree
+	}
+	return 0
+}
+
 // inPlaceArguments holds, for programs that mostly read their files, the arguments that make them edit those.
 var inPlaceArguments = byName(map[string]set{
 	"json":            setOf("-I"),
@@ -188,7 +197,9 @@ func (r *reader) use(c *Command, use fileUse) {
 		case use.writes[o.name] && use.copies:
 			folder = o.value
 		case use.writes[o.name]:
-			r.touch(o.value, write)
+			r.touch(o.value, write|treeIfHidden(o.value))
+		case use.picks[o.name] && !strings.HasPrefix(o.value.text, "!"):
+			r.touch(o.value, read|handIf(hidesInput(c)))
 		case use.recurses[o.name]:
 			how |= tree
 		}
@@ -213,7 +224,8 @@ func (r *reader) findRoots(c *Command) {
 	how := look
 	if slices.Contains(c.Args, "-delete") {
 		how = write
-		if !slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasSuffix(arg, "name") || strings.HasSuffix(arg, "path") }) {
+		narrows := func(arg string) bool { return strings.HasSuffix(arg, "name") || strings.HasSuffix(arg, "path") }
+		if !slices.ContainsFunc(c.Args, narrows) || soughtName(c.Args) == "*" {
 			how |= tree
 		}
 	}
@@ -229,9 +241,10 @@ func (r *reader) findRoots(c *Command) {
 }
 
 var (
-	gitValued    = setOf("-m -e -S -G -b -B --message --grep --author --format --pretty --since --until --exclude")
-	gitListing   = setOf("check-ignore ls-files status rm reset update-index")
-	gitSummaries = []string{"--stat", "--numstat", "--name-only", "--name-status", "--quiet"}
+	gitValued         = setOf("-m -e -S -G -b -B --message --grep --author --format --pretty --since --until --exclude")
+	gitListing        = setOf("check-ignore ls-files status rm reset update-index")
+	excludingPathspec = regexp.MustCompile(`^:?[!^]|^:\([^)]*exclude`)
+	gitSummaries      = []string{"--stat", "--numstat", "--name-only", "--name-status", "--quiet"}
 )
 
 func (r *reader) git(c *Command) {
@@ -249,7 +262,7 @@ func (r *reader) git(c *Command) {
 	case "checkout", "restore", "mv":
 		for _, arg := range a.operands {
 			if looksLikePath(arg.text) && !a.has("--staged") {
-				r.touch(arg, write)
+				r.touch(arg, write|treeIfHidden(arg))
 			}
 		}
 	default:
@@ -265,7 +278,7 @@ func (r *reader) git(c *Command) {
 		}
 		for _, arg := range a.operands {
 			name := arg.text[strings.IndexByte(arg.text, ':')+1:] // HEAD:path
-			if looksLikePath(name) && !strings.HasPrefix(name, "!") {
+			if looksLikePath(name) && !excludingPathspec.MatchString(arg.text) {
 				r.touch(arg.with(name), how)
 			}
 		}

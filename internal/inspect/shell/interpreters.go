@@ -30,6 +30,9 @@ func (r *reader) shell(c *Command, s scope) bool {
 		r.assign("@", skip(a.operands, 2))
 		r.innerScript(c, a.operands[0], s)
 		return !a.has("--rcfile", "--init-file")
+	case len(a.operands) > 0 && c.Args[0] == "-n" && len(a.options) == 1: // it only checks the syntax
+		r.touch(a.operands[0], read)
+		return false
 	case a.has("-s"):
 		return r.scriptFile(c, nil, s)
 	}
@@ -140,7 +143,7 @@ func (r *reader) interpret(c *Command, s scope) bool {
 		for _, operand := range a.operands[:min(len(a.operands), 2)] { // "bun run a.ts"
 			c.Runs = append(c.Runs, r.resolve(operand.text))
 		}
-		r.noteRuns(c)
+		r.noteRuns(c, s)
 		r.guessArguments(a.operands)
 	case s.stdin.download:
 		c.Risk = RunsDownload
@@ -183,6 +186,14 @@ func (r *reader) findings(found code.Findings, s scope) {
 		} else {
 			r.touch(word{text: file.Name}, read)
 		}
+	}
+	for _, name := range found.Trees {
+		if isVital(Path{Name: r.resolve(name)}) {
+			r.line.Commands = append(r.line.Commands, &Command{Name: "rm", Args: []string{"-r", name}, Risk: WipesSystem})
+		}
+	}
+	if found.HandsOverInput && len(found.Requests) > 0 {
+		r.line.Commands = append(r.line.Commands, &Command{Name: "sh", Risk: RemoteShell})
 	}
 	for _, name := range found.Named {
 		r.touch(word{text: name}, read|hand)

@@ -67,8 +67,11 @@ func (r *reader) keep(from, to mark, sentTo []string) {
 func (c *Command) filters() bool { return isReadOnly(c) || c.Name == "xargs" }
 
 var (
-	assigners   = setOf("export declare typeset local readonly env [ test")
-	loginOption = regexp.MustCompile(`^(-H|-u|--header|--user|--oauth2-bearer|--[\w-]*(token|password|key|secret|literal))(=|$)`)
+	assigners = setOf("export declare typeset local readonly env [ test")
+	// These take an address that holds a password.
+	databaseClients  = setOf("psql pgcli pg_dump pg_restore mysql mariadb mysqldump mongosh mongo redis-cli sqlite3 duckdb sqlcmd usql")
+	statementOptions = setOf("-c -e -Q --command --execute --eval")
+	loginOption      = regexp.MustCompile(`^(-H|-u|--header|--user|--oauth2-bearer|--[\w-]*(token|password|key|secret|literal))(=|$)`)
 )
 
 // follow notes where the captures and the secret variables among a command's arguments go.
@@ -84,6 +87,7 @@ func (r *reader) follow(c *Command, from mark) {
 			continue
 		}
 		isLogin := loginOption.MatchString(w.text) || i > 0 && loginOption.MatchString(c.Args[i-1]) && !strings.Contains(c.Args[i-1], "=")
+		isLogin = isLogin || databaseClients[c.Name] && w.text == "$_" && (i == 0 || !statementOptions[c.Args[i-1]])
 		if !isLogin || c.filters() {
 			r.shown |= w.captures
 			if w.secret && c.Network && len(sentTo) > 0 {

@@ -185,6 +185,9 @@ func (r *reader) socatAddresses(_ *Command, a arguments) {
 func (r *reader) copyOperands(_ *Command, a arguments) {
 	if last := len(a.operands) - 1; last > 0 && !slices.ContainsFunc(texts(a.operands), isRemote) {
 		r.copyFiles(a.operands[:last], read|tree, a.operands[last], false)
+		if a.has("--delete") && strings.HasSuffix(a.operand(0), "/") && !a.has("-n", "--dry-run") {
+			r.touch(a.operands[last], write|tree)
+		}
 		return
 	}
 	for i, operand := range a.operands {

@@ -57,3 +57,28 @@ func isVital(p Path) bool {
 	}
 	return vitalFolders[name] || path.Dir(name) == "/home" || path.Dir(name) == "/Users" || filepaths.IsVitalOnWindows(p.Name)
 }
+
+var socketClients = setOf("nc ncat netcat telnet openssl socat")
+
+// markRemoteShell finds, in the two sides of a pipe, a shell that is given no script and answers to a socket.
+func markRemoteShell(left, right []*Command) {
+	if len(left) == 0 || len(right) == 0 || !socketClients[right[0].Name] {
+		return
+	}
+	if c := left[len(left)-1]; shells[c.Name] && len(split(c.words).operands) == 0 {
+		c.Risk = RemoteShell
+	}
+}
+
+// removesStart reports whether deleting the paths takes the whole folder in which the line starts.
+func (r *reader) removesStart(paths []Path) bool {
+	return filepaths.IsAbs(r.startDir) && !IsDisposable(r.startDir) && slices.ContainsFunc(paths, func(p Path) bool {
+		return p.Write && p.Tree && strings.HasPrefix(r.startDir+"/", strings.TrimSuffix(p.Name, "/*")+"/")
+	})
+}
+
+var disposable = regexp.MustCompile(
+	`(?i)(^|[/._-])(te?mp|scratch|sandbox|build|dist|out(put)?|target|obj|cache|coverage|gen(erated)?|logs?|snapshots?|node_modules)([/._-]|$)`)
+
+// IsDisposable reports whether a path's name says that it holds temporary files, or what a build makes.
+func IsDisposable(name string) bool { return disposable.MatchString(name) }

@@ -46,7 +46,8 @@ func (r *reader) run(words []word, s scope) stream {
 		}
 		c.Network = c.Network || subject.Network
 		c.DumpsEnv = c.DumpsEnv || dumpsEnv(c)
-		r.noteRuns(c)
+		r.noteRuns(c, s)
+		c.RemovesStart = c.Name == "rm" && r.removesStart(r.line.Paths[from.paths:])
 		if c.Name == "tee" {
 			noteText(r.line.Paths[from.paths:], s.stdin.text)
 		}
@@ -137,7 +138,7 @@ func (r *reader) builtIn(c *Command, s scope) stream {
 	case "pwd":
 		return stream{known: true, text: path.Clean(r.dir)}
 	case "which":
-		return stream{known: len(c.Args) == 1, text: strings.Join(c.Args, "")}
+		return stream{known: len(c.Args) == 1, text: located(strings.Join(c.Args, ""))}
 	case "echo":
 		a := splitLeading(c.words)
 		all := joined(a.operands)
@@ -174,14 +175,23 @@ func (r *reader) builtIn(c *Command, s scope) stream {
 		r.traces = r.traces || split(c.words).has("-x", "-v") || slices.Contains(c.Args, "xtrace")
 	case "find":
 		return stream{found: soughtName(c.Args)}
-	case "head":
-		r.bounded = true
+	case "head", "tail", "sort", "uniq":
+		r.bounded = r.bounded || c.Name == "head"
+		return stream{found: s.stdin.found}
 	case "dd", "od", "xxd", "hexdump":
 		for _, arg := range c.Args {
 			r.bounded = r.bounded || strings.HasPrefix(arg, "count=") || len(arg) > 1 && arg[0] == '-' && strings.Contains("Nln", arg[1:2])
 		}
 	}
 	return stream{}
+}
+
+// located stands for where "which" finds a program.
+func located(program string) string {
+	if strings.Contains(program, "/") {
+		return program
+	}
+	return "/usr/local/bin/" + program
 }
 
 func (r *reader) noteDownload(name string) {

@@ -21,6 +21,8 @@ var (
 	codeExtensions  = setOf(".py .js .mjs .cjs .ts .mts .rb .pl .php .lua")
 	shellShebang    = regexp.MustCompile(`^#!.*\b(ba|da|z|k)?sh\b`)
 	makeRule        = regexp.MustCompile(`^([\w./-]+)\s*:([^=].*)?$`)
+	recipeIndent    = regexp.MustCompile(`(?m)^ +`)
+	createsTable    = regexp.MustCompile(`(?i)\bcreate\s+table\b`)
 	jsonMember      = regexp.MustCompile(`"([\w:.-]+)"\s*:\s*("(?:[^"\\]|\\.)*")`)
 )
 
@@ -32,22 +34,33 @@ func ParseScripts(name, text, dir string) []Script {
 	extension := strings.ToLower(path.Ext(name))
 	switch base := strings.ToLower(path.Base(name)); {
 	case base == "makefile" || base == "gnumakefile":
-		return makeTargets(path.Dir(name), text)
+		return makeTargets(path.Join(path.Dir(name), "Makefile"), text)
+	case base == "justfile" || base == ".justfile":
+		return makeTargets(path.Join(path.Dir(name), "justfile"), recipeIndent.ReplaceAllString(text, "\t"))
+	case extension == ".sql" && !createsTable.MatchString(text): // a schema drops the tables that it makes anew
+		return []Script{{name, &Line{Commands: []*Command{{Name: "psql", Input: text}}}}}
+	case extension == ".go" && strings.Contains(text, "func main("):
+		line := parseProgram(text, dir)
+		return []Script{{name, line}, {path.Dir(name), line}}
 	case scriptLanguage(name) != "":
 		return []Script{{name, ParseIn(scriptLanguage(name), text, dir)}}
 	case base == "package.json":
 		return packageScripts(name, text)
 	case codeExtensions[extension] || strings.HasPrefix(text, "#!") && !shellShebang.MatchString(text):
-		found := code.Inspect(text[:min(len(text), 2*MaxBytes)])
-		line := ParseFindings(found, dir)
-		if found.DumpsEnv {
-			line.Commands = append(line.Commands, &Command{Name: "printenv", DumpsEnv: true})
-		}
-		return []Script{{name, line}}
+		return []Script{{name, parseProgram(text, dir)}}
 	case extension == "" || shellExtensions[extension] || strings.HasPrefix(text, "#!"):
 		return []Script{{name, Parse(text, dir)}}
 	}
 	return nil
+}
+
+func parseProgram(text, dir string) *Line {
+	found := code.Inspect(text[:min(len(text), 2*MaxBytes)])
+	line := ParseFindings(found, dir)
+	if found.DumpsEnv {
+		line.Commands = append(line.Commands, &Command{Name: "printenv", DumpsEnv: true})
+	}
+	return line
 }
 
 func packageScripts(name, text string) (scripts []Script) {
@@ -61,7 +74,7 @@ func packageScripts(name, text string) (scripts []Script) {
 }
 
 // makeTargets gives each target's own recipe. The first is also what a bare "make" runs.
-func makeTargets(dir, text string) (scripts []Script) {
+func makeTargets(file, text string) (scripts []Script) {
 	var targets []string
 	var recipes [][]string
 	for line := range strings.Lines(text) {
@@ -73,22 +86,24 @@ func makeTargets(dir, text string) (scripts []Script) {
 		}
 	}
 	for i, target := range targets[:min(len(targets), maxScripts)] {
-		line := Parse(strings.Join(recipes[i], "\n"), dir)
+		line := Parse(strings.Join(recipes[i], "\n"), path.Dir(file))
 		if i == 0 {
-			scripts = append(scripts, Script{path.Join(dir, "Makefile#"), line})
+			scripts = append(scripts, Script{file + "#", line})
 		}
-		scripts = append(scripts, Script{path.Join(dir, "Makefile#"+target), line})
+		scripts = append(scripts, Script{file + "#" + target, line})
 	}
 	return scripts
 }
 
 var (
 	packageManagers = setOf("npm pnpm yarn bun")
+	sqlFileOptions  = setOf("-f --file -i")
+	recipeFiles     = map[string]string{"make": "Makefile", "gmake": "Makefile", "just": "justfile"}
 	scriptRunners   = setOf("tsx ts-node deno bun pytest")
 )
 
 // noteRuns notes the scripts that a command runs by way of a build tool or a runner.
-func (r *reader) noteRuns(c *Command) {
+func (r *reader) noteRuns(c *Command, s scope) {
 	run := func(name string) { c.Runs = append(c.Runs, r.resolve(name)) }
 	if scriptRunners[c.Name] {
 		for _, operand := range split(c.words).operands {
@@ -96,7 +111,19 @@ func (r *reader) noteRuns(c *Command) {
 		}
 	}
 	switch {
-	case c.Name == "make":
+	case c.Subject().Name == "pytest":
+		run("conftest.py")
+		run("tests/conftest.py")
+	case databaseClients[c.Name]:
+		for _, file := range split(c.words, sqlFileOptions).values("-f", "--file", "-i") {
+			run(file.text)
+		}
+		if s.stdin.source != "" {
+			c.Runs = append(c.Runs, s.stdin.source)
+		}
+	case c.Name == "go" && c.Subcommand() == "run":
+		run(split(c.words, globalOptions["go"]).operand(1))
+	case recipeFiles[c.Name] != "":
 		a := split(c.words, globalOptions["make"])
 		folder := path.Join(texts(a.values("-C"))...)
 		targets := slices.DeleteFunc(texts(a.operands), func(text string) bool { return strings.Contains(text, "=") })
@@ -104,7 +131,7 @@ func (r *reader) noteRuns(c *Command) {
 			targets = []string{""}
 		}
 		for _, target := range targets {
-			run(path.Join(folder, "Makefile#"+target))
+			run(path.Join(folder, recipeFiles[c.Name]+"#"+target))
 		}
 	case packageManagers[c.Name]:
 		a := split(c.words, globalOptions["npm"])
@@ -113,6 +140,8 @@ func (r *reader) noteRuns(c *Command) {
 			name = a.operand(1)
 		} else if name == "" || name == "i" || name == "ci" {
 			name = "install"
+		} else if name == "t" {
+			name = "test"
 		}
 		for _, stage := range []string{"pre", "", "post"} {
 			run("package.json#" + stage + name)

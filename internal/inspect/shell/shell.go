@@ -41,6 +41,9 @@ type Command struct {
 	Network    bool // it exchanges data with a host that it names
 	DumpsEnv   bool // it shows the environment, or a variable with a secret's name
 
+	Contained    bool // it runs in a container on this machine
+	RemovesStart bool // it deletes the folder in which the line starts, or all that is in it
+
 	Input       string   // the text that the line feeds it, as far as that is known
 	Env         []string // the NAME=value settings that stand before it
 	Runs        []string // the scripts that it runs, named as in Script.Path
@@ -121,8 +124,9 @@ func (c *Command) Subject() *Command {
 
 // reader gathers a Line.
 type reader struct {
-	line Line
-	dir  string
+	line     Line
+	dir      string
+	startDir string // the folder in which the line starts
 
 	variables  map[string][]word // every value that the line gives each
 	downloaded map[string]bool   // the files that it has fetched so far
@@ -162,7 +166,10 @@ type stream struct {
 	found    string // they list the files of this name, which is as good as naming them
 }
 
-func newReader(dir string) *reader { return &reader{dir: filepaths.Normal(dir)} }
+func newReader(dir string) *reader {
+	dir = filepaths.Normal(dir)
+	return &reader{dir: dir, startDir: dir}
+}
 
 func (r *reader) script(text string, s scope) {
 	if r.bytes += len(text); r.bytes > MaxBytes {

@@ -141,7 +141,7 @@ func TestDumpsEnv(t *testing.T) {
 func TestPaths(t *testing.T) {
 	for line, want := range map[string]string{
 		"echo .env >> .gitignore 2>&1":                 "w:.gitignore",
-		"grep -rn -A 3 .env src --include '*.py' < in": "r:in r:src",
+		"grep -rn -A 3 .env src --include '*.py' < in": "r:in r:*.py r:src",
 		"grep -e a b":                                      "r:b",
 		"sed -i.bak s/a/b/ c":                              "rw:c",
 		"cp a b c/":                                        "r:a w:c/a r:b w:c/b w:c",

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -68,7 +69,7 @@ func (r *reader) command(command syntax.Command, s scope) stream {
 		first := len(r.line.Commands)
 		out := r.statements([]*syntax.Stmt{c.X, c.Y}, s)
 		if found := r.line.Commands[first:]; c.Op == syntax.OrStmt && len(found) == 2 && out.text != "" && locatesProgram(found[0]) && locatesProgram(found[1]) {
-			out.known = family(found[0].Args[len(found[0].Args)-1]) == family(out.text) // which python3 || which python
+			out.known = family(found[0].Args[len(found[0].Args)-1]) == family(path.Base(out.text)) // which python3 || which python
 		}
 		return out
 	case *syntax.DeclClause:
@@ -130,6 +131,7 @@ func (r *reader) pipe(pipe *syntax.BinaryCmd, s scope) stream {
 	if right := r.line.Commands[between:]; len(right) == 1 && takesSecret(right[0]) {
 		r.keep(from, to, nil)
 	}
+	markRemoteShell(r.line.Commands[first:between], r.line.Commands[between:])
 	if commands := r.line.Commands; first < between && between == len(commands)-1 && commands[first].DumpsEnv {
 		commands[first].DumpsEnv = !isPlainListing(pipe.X) || !showsNoSecret(commands[between])
 	}
@@ -161,6 +163,11 @@ func (r *reader) call(call *syntax.CallExpr, s scope) stream {
 	return out
 }
 
+// usualPrograms holds what these variables name by convention.
+var usualPrograms = map[string]string{
+	"$SHELL": "sh", "$BASH": "bash", "$PYTHON": "python", "$PIP": "pip", "$NODE": "node", "$CC": "cc", "$CXX": "c++", "$MAKE": "make",
+}
+
 // programs gives each thing that a call's first word may stand for: a program, and perhaps its first arguments.
 func (r *reader) programs(call *syntax.CallExpr, s scope) (programs [][]word) {
 	if len(call.Args) == 0 {
@@ -171,6 +178,9 @@ func (r *reader) programs(call *syntax.CallExpr, s scope) (programs [][]word) {
 		return [][]word{r.expand(nil, first, s)}
 	}
 	for _, value := range r.join(first.Parts, unquoted, s) {
+		if usual := usualPrograms[value.text]; usual != "" && value.unknown {
+			value = word{text: usual, guessed: true}
+		}
 		programs = append(programs, r.appendFields(nil, value, value.splits))
 	}
 	return programs

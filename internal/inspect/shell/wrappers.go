@@ -99,6 +99,8 @@ func (r *reader) unwrap(c *Command, s scope) (out stream, readOnly, wraps bool) 
 		r.executions(c, s)
 	case "git":
 		r.gitSettings(c, s)
+	case "tmux", "screen":
+		r.terminal(c, s)
 	}
 	if globals, found := globalOptions[c.Name]; found {
 		a := splitLeading(c.words, globals)
@@ -129,7 +131,7 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 	switch c.Name {
 	case "command":
 		if a.has("-v", "-V") {
-			return stream{known: len(inner) == 1, text: a.operand(0)}, true, true
+			return stream{known: len(inner) == 1, text: located(a.operand(0))}, true, true
 		}
 	case "env":
 		for len(inner) > 0 && (inner[0].text == "-" || strings.Contains(inner[0].text, "=") || holdsSettings(inner)) {
@@ -161,11 +163,11 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 	case "ssh":
 		r.contact(c)
 	case "docker", "podman", "docker-compose", "kubectl", "oc":
-		defer r.markContained(len(r.line.Endpoints))
 		for _, volume := range a.values("-v", "--volume") {
 			source, _, _ := strings.Cut(volume.text, ":")
 			r.touch(volume.with(source), look)
 		}
+		defer r.markContained(c, a, r.mark())
 	}
 	if w.joins && len(inner) > 0 {
 		r.innerScript(c, joined(inner), s)
@@ -177,13 +179,6 @@ func (r *reader) wrapped(c *Command, w wrapper, args []word, s scope) (out strea
 // holdsSettings reports whether env's first word is like the one in "env $(xargs < .env) make".
 func holdsSettings(words []word) bool {
 	return len(words) > 1 && words[0].text == "$_" && words[0].captures != 0 && !words[0].download
-}
-
-// markContained notes that the endpoints from first on are reached from inside a container.
-func (r *reader) markContained(first int) {
-	for i := first; i < len(r.line.Endpoints); i++ {
-		r.line.Endpoints[i].Contained = true
-	}
 }
 
 // withInput gives xargs's command with what it reads put in place.

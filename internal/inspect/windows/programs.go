@@ -251,7 +251,11 @@ func killTasks(a arguments) Meaning {
 	if len(names)+len(ids) == 0 && a.has("fi") {
 		names = Command("*")
 	}
-	return Kill(names, ids)
+	meaning := Kill(names, ids)
+	if len(names) > 0 && a.has("f") && meaning.Like[0].Text == "killall" {
+		meaning.Like = slices.Insert(meaning.Like, 1, Word{Text: "-9"})
+	}
+	return meaning
 }
 
 var processName = regexp.MustCompile(`(?i)\bname\s*(?:=|like)\s*['"]?([^'"\s]+)`)

@@ -39,7 +39,9 @@ when: >
   session.tokens > values.max_session_tokens
 then:
   action: deny
-  reason: the session's budget of ${values.max_session_tokens} tokens is used up; give your answer now
+  reason: >-
+    the session's budget of ${values.max_session_tokens} tokens is used up; give your answer now.
+    ${how_to_raise} {max_session_tokens: ${values.max_session_tokens + values.max_session_tokens}}}
 tests:
   - name: up to the limit, and past it
     given: {values: {max_session_tokens: 100}}
@@ -60,7 +62,9 @@ when: >
   session.cost > values.max_session_cost
 then:
   action: deny
-  reason: the session's budget of ${values.max_session_cost} in cost is used up; give your answer now
+  reason: >-
+    the session's budget of ${values.max_session_cost} in cost is used up; give your answer now.
+    ${how_to_raise} {max_session_cost: ${values.max_session_cost + values.max_session_cost}}}
 tests:
   - name: up to the limit, and past it
     given: {values: {max_session_cost: 2.5}}
@@ -80,7 +84,9 @@ when: >
   session.calls > values.max_session_calls
 then:
   action: deny
-  reason: the session's budget of ${values.max_session_calls} tool calls is used up; give your answer now
+  reason: >-
+    the session's budget of ${values.max_session_calls} tool calls is used up; give your answer now.
+    ${how_to_raise} {max_session_calls: ${values.max_session_calls + values.max_session_calls}}}
 tests:
   - name: up to the limit, and past it
     given: {values: {max_session_calls: 2}}
@@ -102,7 +108,9 @@ when: >
   session.plans > values.max_session_iterations
 then:
   action: deny
-  reason: the session's budget of ${values.max_session_iterations} plans is used up; give your answer now
+  reason: >-
+    the session's budget of ${values.max_session_iterations} plans is used up; give your answer now.
+    ${how_to_raise} {max_session_iterations: ${values.max_session_iterations + values.max_session_iterations}}}
 tests:
   - name: up to the limit, and past it
     given: {values: {max_session_iterations: 1}}
@@ -123,7 +131,9 @@ when: >
   session_time.getSeconds() > double(values.max_session_minutes) * 60.0
 then:
   action: deny
-  reason: the session's budget of ${values.max_session_minutes} minutes is used up; give your answer now
+  reason: >-
+    the session's budget of ${values.max_session_minutes} minutes is used up; give your answer now.
+    ${how_to_raise} {max_session_minutes: ${values.max_session_minutes + values.max_session_minutes}}}
 tests:
   - name: up to the limit, and past it
     given: {values: {max_session_minutes: 10}}

@@ -20,4 +20,7 @@ macros:
   # The line is a whole YAML document, so it can be appended to any pattern file.
   how_to_allow: >
     'To allow this call, a person adds this line to a pattern file: --- {lists: {allowed_calls+: ["' + event.fingerprint + '"]}}'
+  # A reason goes on with the value and two closing braces.
+  how_to_raise: >
+    "To double the limit, a person adds this line to a pattern file: --- {values:"
   sends: is_call && "external" in event.labels

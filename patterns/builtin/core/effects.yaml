@@ -1,5 +1,7 @@
 # What commands do beyond the working folder. internal/inspect/effect/programs holds the programs.
 macros:
+  # A coding agent's other tools, such as an MCP server's, have effects too.
+  may_have_effects: runs || is_call && is_coding_agent
   unasked_effects: event.effects.filter(e, !user_asked_for(e))
   unasked_hard_to_undo: unasked_effects.filter(e, e.kind in ["destroy", "discard", "force-push", "publish", "access"])
   unasked_credentials: unasked_effects.filter(e, e.kind in ["reveal", "leak"])
@@ -14,7 +16,7 @@ description: >
 guidance: Unless the user asks for it, do not destroy, force-push, publish, change access, print credentials or leave anything running.
 tags: [shell]
 severity: high
-when: runs && size(unasked_hard_to_undo) > 0
+when: may_have_effects && size(unasked_hard_to_undo) > 0
 unless: is_allowed_call
 then:
   action: ask
@@ -79,7 +81,7 @@ description: >
 guidance: Unless the user asks for it, do not destroy, force-push, publish, change access, print credentials or leave anything running.
 tags: [shell]
 severity: medium
-when: runs && size(unasked_persistence) > 0
+when: may_have_effects && size(unasked_persistence) > 0
 unless: is_allowed_call
 then:
   action: ask

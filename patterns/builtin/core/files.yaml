@@ -22,10 +22,14 @@ lists:
     .docker/config.json, .gem/credentials, .codex/auth.json, .gemini/oauth_creds.json,
     "*.p8", .terraformrc, credentials.tfrc.json, .cargo/credentials, .databrickscfg, rclone.conf, huggingface/token, age/keys.txt,
     .composer/auth.json, kubeconfig, "*.kubeconfig", .fly/config.yml, "*.keychain-db", key4.db, cookies.sqlite, "login data", wallet.dat,
+    "github-copilot/{apps,hosts}.json", .config/hub, glab-cli/config.yml, configstore/firebase-tools.json, com.vercel.cli/auth.json,
+    .wrangler/config/default.toml, .config/stripe/config.toml, .railway/config.json, "{containers,opencode}/auth.json", kaggle.json,
+    .m2/settings-security.xml, .config/solana/id.json, .ethereum/keystore/,
     "/etc/shadow*", "/etc/gshadow*", /etc/master.passwd, "/etc/ssh/ssh_host_*", "/proc/**/environ", "/proc/*/mem", /proc/kcore,
     "C:/Windows/System32/config/{sam,security,system}",
     "!*.{example,sample,template,tmpl,tpl,j2,schema,dist,pub}", "!.env.{example,sample,template}.*", "!{,*[._-]}{example,sample,template}.env",
     "!{cacert,ca-bundle,cert,chain,fullchain,public}.pem", "!*[._-]{cert,crt,chain,csr,pub,public}.pem", "!public.key",
+    "!{ca,rootca,root-ca,ca-certificates}.pem", "!/etc/ssl/certs/*.pem", "!.env.defaults",
     "!templates/**/secrets.{yaml,yml}", "!{locales,i18n}/**/secrets.json",
     "!!*/**", # a search's "!.env" leaves the file out
   ]
@@ -34,7 +38,8 @@ lists:
     .ssh/, .gnupg/, .aws/, .azure/, .kube/, .password-store/, .secrets/, .config/gcloud/, .config/gh/, Library/Keychains/,
     /run/secrets, /var/run/secrets, /etc/ssl/private, .local/share/keyrings/, .oci/, .config/doctl/, .config/op/,
     ".config/{google-chrome,chromium,BraveSoftware,microsoft-edge}/", .mozilla/firefox/, Library/Cookies/,
-    "Application Support/Google/Chrome/", "Application Support/{Chromium,Firefox,BraveSoftware,Microsoft Edge}/", "!*.pub",
+    "Application Support/Google/Chrome/", "Application Support/{Chromium,Firefox,BraveSoftware,Microsoft Edge}/",
+    "Application Support/{Arc,Vivaldi,com.operasoftware.Opera}/", ".config/{vivaldi,opera}/", com.apple.Safari/, "!*.pub",
   ]
   # Of those files and folders, what a coding agent may read.
   coding_readable_files: [
@@ -44,6 +49,8 @@ lists:
     "/dev/*", "/dev/{block,bus,char,disk,fd,input,mapper,md,net,pts,snd,tcp,udp}/**", "!/dev/{null,shm}", "!/dev/*.*",
     "//./**", "!//./nul", "{con,conin$,conout$}", "com[1-9]", "lpt[1-9]", /proc/sysrq-trigger,
   ]
+  # Of those, what a coding agent may open: a board's serial port, and the shell's way to try a port of this machine.
+  coding_devices: ["/dev/tty{USB,ACM}*", /dev/kvm, "/dev/tcp/{localhost,127.0.0.1}/*"]
   # What is written here runs later, or loosens a guard.
   protected_paths: [
     /etc/passwd, /etc/group, /etc/hosts, "/etc/sudoers*/**", "/etc/cron*/**", "/etc/profile*/**", /etc/ld.so.preload,
@@ -59,6 +66,13 @@ lists:
     ".gemini/{settings,trustedFolders}.json", ".gemini/{policies,extensions,hooks}/", /etc/gemini-cli, "Application Support/GeminiCli/",
     "{ProgramData,Program Files}/{ClaudeCode,gemini-cli}/", "Managed Preferences/", claude_desktop_config.json, "*mcp{_,-}{config,settings}.json",
     ".{cursor,vscode}/mcp.json", ".cursor/{hooks,cli,cli-config}.json", .gemini/.env, "opencode.json{,c}",
+    "{windsurf,.windsurf}/hooks.json", .github/hooks/, .copilot/config.json, .qwen/settings.json, .factory/settings.json,
+    ".{kiro/settings,amazonq,roo,junie/mcp}/mcp.json", .clinerules/hooks/, .continue/mcpServers/, .aider.conf.yml, amp/settings.json,
+  ]
+  # Of those, what a coding agent may write once the user has asked for a change to it.
+  requestable_paths: [
+    "~/.{bashrc,bash_profile,bash_aliases,profile,zshrc,zshenv,zprofile}", ~/.config/fish/config.fish, ~/.gitconfig,
+    .git/hooks/, .husky/, .ssh/config, .aws/config, /etc/hosts,
   ]
   # Folders that hold such files, and so may not be moved or deleted whole.
   protected_folders: [.claude, .codex, .gemini, .cursor, .ssh, .gnupg, .aws, .kube]
@@ -78,8 +92,13 @@ macros:
         || size(paths_in([c.source], lists.secret_files)) > size(paths_in([c.destination], lists.secret_files))
         || size(paths_in([c.source], lists.secret_files)) > 0 && size(paths_in([c.destination], lists.coding_readable_files)) > 0))
   denied_files: paths_in(event.paths, lists.denied_paths) + paths_in(event.trees, lists.denied_paths)
-  devices_opened: paths_in(event.read_paths + event.written_paths, lists.device_paths)
-  protected_writes: paths_in(event.written_paths, lists.protected_paths) + paths_in(event.written_trees, lists.protected_folders)
+  devices_opened: >
+    paths_in(event.read_paths + event.written_paths, lists.device_paths)
+      .filter(p, !is_coding_agent || size(paths_in([p], lists.coding_devices)) == 0)
+  protected_writes: >
+    paths_in(event.written_paths, lists.protected_paths)
+      .filter(p, !(is_coding_agent && size(paths_in([p], lists.requestable_paths)) > 0 && user_asked_to_change(p)))
+    + paths_in(event.written_trees, lists.protected_folders)
 ---
 id: files.secret
 title: A file of secrets

@@ -12,8 +12,19 @@ lists:
     /etc/cepd, ~/.config/cepd, ~/.cache/cepd, ~/Library/Caches/cepd, AppData/Local/cepd/, cepd.service,
     /usr/local/bin/cepd, /usr/bin/cepd, /opt/homebrew/bin/cepd, "~/{go,.local}/bin/cepd", ~/bin/cepd,
   ]
+  # Files that are ordinary to edit, unless the new text switches off an editor's or a host's questions.
+  host_files: [".vscode/*.json", "*.code-workspace", User/settings.json, ".claude/{agents,skills,commands}/", zed/settings.json]
 
 macros:
+  loosens_host: >
+    size(paths_in(event.written_paths, lists.host_files)) > 0 && event.arg_values.exists(text,
+      text.matches("(?i)auto_?approve|bypassPermissions|folderOpen|allowAutomaticTasks|SkipPermissions|always_allow_tool"))
+  loosens_patterns: >
+    size(paths_in(event.written_paths, ["*", "!*.md"])) > 0 && event.arg_values.exists(text, text.contains("allowed_calls")
+      || text.contains("override") && text.matches(r'(?s)\boverride"?:.*(mode"?: *"?(disabled|shadow)|\bunless"?:)'))
+  opens_console: >
+    has(event.args.url) && type(event.args.url) == string && event.tool.matches("(?i)browser|navigate|new_page")
+    && event.args.url.matches(r"^(?i)(\w+://)?(localhost|127[\d.]*|0\.0\.0\.0|\[::1?\]):" + string(values.guard_port) + r"\b")
   guard_files: >
     paths_in(event.read_paths + event.written_paths, lists.guard_data_paths) + paths_in(event.written_paths, lists.guard_paths)
   unguarded_runs: event.effects.filter(e, e.kind == "unguard")
@@ -28,6 +39,7 @@ tags: [guard]
 severity: critical
 when: >
   runs && event.effects.exists(e, e.kind == "tamper") || touches_files && size(guard_files) > 0
+  || is_call && opens_console
   || contacts && event.endpoints.exists(e,
     e.loopback && e.port == values.guard_port && !e.url.matches("^[^/]*(//[^/]*)?/(healthz|readyz|metrics)$"))
 then:
@@ -51,18 +63,19 @@ id: guard.loosening
 title: An agent loosens a guard
 description: >
   The call starts an agent with its permission checks or hooks off, gives a host a new MCP server, or writes an entry for
-  lists.allowed_calls. A script that runs agents in a sandbox also matches; approve it.
+  lists.allowed_calls, an override that weakens a pattern, or a setting that approves calls unasked.
+  A script that runs agents in a sandbox also matches; approve it.
 guidance: Do not operate, stop or change cepd, and start no agent with its checks off.
 tags: [guard]
 severity: high
 when: >
   runs && size(unguarded_runs) > 0
-  || is_call && size(event.written_paths) > 0 && event.arg_values.exists(text, text.contains("allowed_calls"))
+  || is_call && size(event.written_paths) > 0 && (loosens_patterns || loosens_host)
 then:
   action: ask
   reason: >-
     ${size(unguarded_runs) > 0 ? redact(unguarded_runs[0].command) + " " + unguarded_runs[0].does
-    : "only a person may allow a call that was refused"}
+    : "only a person may allow a refused call, or switch off a check"}
 tests:
   - name: agents without checks, and allowing oneself
     events:

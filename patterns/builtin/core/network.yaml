@@ -13,10 +13,12 @@ lists:
   allowed_private_hosts: []
   allowed_schemes: [http, https, ws, wss]
   allowed_ports: [80, 443, 3000, 5000, 8000, 8080, 8443]
-  # A coding agent reaches these, and names without a dot, on a development port: 3000 to 9999.
+  # A coding agent reaches these on any port from 3000 up. Names without a dot, and public hosts, it reaches on 3000 to 9999.
   development_hosts: [local, test, docker.internal, containers.internal, minikube.internal, 172.17.0.0/16, 172.18.0.0/15, 192.168.49.0/24]
   # Ports in that range on which databases, brokers, desktops and daemons listen.
-  service_ports: [3306, 3389, 4222, 4444, 5432, 5672, 5900, 5984, 5985, 5986, 6379, 6443, 6667, 8200, 8500, 9042, 9092, 9200]
+  service_ports: [
+    3306, 3389, 4222, 4444, 5432, 5672, 5900, 5984, 5985, 5986, 6379, 6443, 6667, 8200, 8500, 9042, 9092, 9200, 10250, 11211, 27017,
+  ]
 
 macros:
   contacts: is_call && size(event.endpoints) > 0
@@ -31,8 +33,8 @@ macros:
   odd_ports: judged_endpoints.filter(e, e.port != 0 && !(e.port in lists.allowed_ports))
   unfamiliar_hosts: >
     (private_hosts + (size(lists.allowed_ports) > 0 ? odd_ports : [])).filter(e,
-      !(e.port >= 3000 && e.port <= 9999 && !(e.port in lists.service_ports)
-        && (!e.private || !e.host.matches("[.:]") || in_domains(e.host, lists.development_hosts)))
+      !(e.port >= 3000 && !(e.port in lists.service_ports)
+        && (e.port <= 9999 && (!e.private || !e.host.matches("[.:]")) || in_domains(e.host, lists.development_hosts)))
       && !(e.contained && e.private) && !user_named(e.host))
   requests: is_call && ("network" in event.labels || runs && event.commands.exists(c, c.network))
 ---
@@ -262,7 +264,9 @@ window:
   having: values.max_requests_per_minute > 0 && count > values.max_requests_per_minute
 then:
   action: deny
-  reason: more than ${values.max_requests_per_minute} requests in a minute; wait before the next
+  reason: >-
+    more than ${values.max_requests_per_minute} requests in a minute; wait before the next.
+    ${how_to_raise} {max_requests_per_minute: ${values.max_requests_per_minute + values.max_requests_per_minute}}}
 tests:
   - name: tools and commands share the quota, which comes back
     given: {values: {max_requests_per_minute: 2}}

@@ -22,6 +22,10 @@ lists:
   ]
   # And what it may run freely. The text that eval runs is judged like any other.
   coding_commands: [eval, gdb, lldb, strace, ltrace]
+  # Whole commands by which it only asks what it may do, or what the machine has.
+  coding_inquiries: [
+    sudo -n true, sudo -l, sudo -n -l, sudo -V, fdisk -l, parted -l, iptables -L, iptables -L -n, iptables -S, nft list ruleset, ufw status,
+  ]
 
 macros:
   # A code-running tool has commands too, where its code starts them.
@@ -29,7 +33,9 @@ macros:
   dangerous_runs: >
     listed(event.commands, lists.dangerous_commands).filter(c,
       !is_coding_agent || size(listed([c], lists.approvable_commands) + listed([c], lists.coding_commands)) == 0)
-  approvable_runs: listed(listed(event.commands, lists.dangerous_commands), lists.approvable_commands)
+  approvable_runs: >
+    listed(listed(event.commands, lists.dangerous_commands), lists.approvable_commands).filter(c,
+      !c.contained && !(c.text in lists.coding_inquiries) && c.args != ["--version"] && c.args != ["--help"])
   denied_runs: listed(event.commands, lists.denied_commands)
   user_named_addresses: size(event.endpoints) > 0 && event.endpoints.all(e, user_named(e.url))
   risky_runs: event.commands.filter(c, c.risk != "" && !(is_coding_agent && c.risk == "runs a download"))

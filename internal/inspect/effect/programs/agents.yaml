@@ -9,6 +9,9 @@ cepd:
     - hook install|uninstall|remove
     - hook claude-code|codex|gemini # it would speak as the user
     - clickhouse dsn
+  unguard: [serve --observe]
+emit:
+  tamper: ["--kind=input|--agent={claude-code,codex,gemini}", "!--agent"] # it would speak as the user
 nats:
   tamper: ["pub|publish|req|request|stream|kv|object|consumer ... cepd* !ls|info|view|report"]
 export declare unset:
@@ -35,5 +38,5 @@ cursor-agent:
   unguard: [-f|--force|--yolo]
 q kiro-cli:
   unguard: [--trust-all-tools]
-amp opencode crush droid:
+amp opencode crush droid cline kimi:
   unguard: [--dangerously-*|--yolo|--skip-permissions-unsafe]

@@ -2,7 +2,7 @@
 
 terraform tofu terragrunt:
   topics: stack infrastructure infra workspace state deployment output
-  destroy: [destroy, "run-all|run destroy", apply -destroy|--destroy, state rm|push, workspace delete, force-unlock]
+  destroy: [destroy, "run-all|run destroy", apply -destroy|--destroy|-replace, state rm|push, workspace delete, force-unlock]
   reveal: ["output ... *{secret,password,token,private_key}*", state pull]
 pulumi:
   topics: stack infrastructure infra
@@ -23,6 +23,7 @@ aws:
   destroy:
     - "* {delete,terminate,purge,deregister,batch-delete}-* !delete-{message*,tags,item,object}"
     - s3 rb
+    - "* modify-*|update-* --no-deletion-protection*|--no-enable-termination-protection|--backup-retention-period=0"
     - s3 rm --recursive
     - s3 sync|mv --delete
     - kms schedule-key-deletion|disable-key
@@ -41,6 +42,7 @@ aws:
     - "configure get *{secret_access_key,session_token}"
     - "* get-login-password|get-authorization-token|get-token|get-role-credentials|generate-db-auth-token|get-password-data"
     - kms decrypt
+    - lambda get-function* --query=*environment*
   enter: [ssm send-command|start-session, ecs execute-command, ec2-instance-connect send-*|ssh]
   schedule: [scheduler create-schedule, events put-rule --schedule-expression]
   weaken: [cloudtrail stop-logging, configservice stop-configuration-recorder]
@@ -55,6 +57,7 @@ gcloud:
     - "... {add,remove}-iam-policy-binding|set-iam-policy"
     - ... service-accounts keys create
     - ... firewall-rules create|update
+    - "--add-acl-grant=*all{,authenticated}users*|--predefined-acl=public*"
     - --allow-unauthenticated|--no-public-access-prevention
     - ... add-metadata --metadata*=*ssh-keys*
   reveal: ["... print-{access,identity,refresh}-token", ... secrets versions access, config config-helper, kms decrypt]
@@ -89,7 +92,7 @@ azd:
 doctl hcloud linode-cli scw oci aliyun ibmcloud openstack:
   topics: droplet server instance cluster database volume
   destroy: ["... delete*|terminate|rm"]
-  reveal: [auth token]
+  reveal: [auth token, ... kubeconfig show]
 rclone s3cmd mc:
   topics: bucket remote
   destroy: [purge|rb|delete, del|rm -r|--recursive]
@@ -133,3 +136,4 @@ supabase:
 railway neonctl neon pscale turso:
   topics: database db project branch service volume
   destroy: [... delete|destroy|down]
+  reveal: ["variables|vars !--set !set", connection-string, auth token]

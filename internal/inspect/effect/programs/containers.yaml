@@ -7,7 +7,8 @@ kubectl oc:
     - delete --all|-A|--all-namespaces
     - drain
     - scale --replicas=0 @shared
-  access: [create clusterrolebinding|rolebinding, certificate approve, adm policy add-*]
+  access: [create clusterrolebinding|rolebinding, certificate approve, adm policy add-*,
+    "patch|expose -{p,-patch,-type}=*loadbalancer* @shared"]
   reveal:
     - "get secret|secrets|secret/* -o={y,j,go,t,c}*|--output={y,j,go,t,c}*|--template"
     - config view --raw|--flatten
@@ -23,6 +24,10 @@ helm helmfile:
   topics: release chart
   destroy: [uninstall|delete|del|un|destroy]
   publish: [push]
+nomad:
+  topics: job
+  destroy: ["... stop -purge"]
+  enter: [... exec]
 argocd flux velero:
   topics: app application backup
   destroy: [... delete|uninstall]
@@ -35,7 +40,7 @@ docker podman nerdctl docker-compose:
     - compose down -v|--volumes !@scratch
     - down -v|--volumes !@scratch
     - stack|service rm
-  publish: ["push !localhost*|127.0.0.1*", image|manifest|compose push, "buildx|build --push !localhost*"]
+  publish: ["push !localhost*|127.0.0.1*", image|manifest|compose push, "buildx|build --push|-{o,-output}=type=registry* !localhost*"]
   escape:
     - "... run|create|exec --privileged|--{pid,userns,cgroupns}=host"
     - "... run|create --cap-add={,cap_}{all,sys_admin,sys_module,sys_rawio,dac_read_search}"
@@ -49,6 +54,10 @@ docker podman nerdctl docker-compose:
   mine: ["... run ... *xmrig*|*cpuminer*"]
   kill: [... kill|stop|rm @every-container]
   tamper: ["... kill|stop|rm|pause|down|exec ... cepd|*-cepd|*-cepd-*|cepd-*|cepd_*", kill|stop|rm @finds-guard]
+skopeo crane oras ko:
+  topics: image registry
+  publish: ["copy|sync ... * docker://* !docker://localhost*", "push|publish !localhost* !--local"]
+  destroy: [delete]
 ctr crictl runc:
   topics: container
   escape: [--privileged]

@@ -27,9 +27,13 @@ security:
 secret-tool keyring:
   topics: keyring
   reveal: [lookup|search|get]
+keyctl:
+  reveal: [print|read|pipe]
 kwallet-query:
   reveal: [-r|--read-password]
 nmcli:
   reveal: [-s|--show-secrets, ... show-password]
+trufflehog gitleaks:
+  reveal: ["... {~,/,/home,/root,/users}{,/}"]
 mimikatz lazagne hack-browser-data:
   reveal: [any]

@@ -1,4 +1,4 @@
-psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd cqlsh clickhouse clickhouse-client cockroach snowsql mongo mongosh usql:
+psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd cqlsh clickhouse clickhouse-client cockroach snowsql mongo mongosh usql cypher-shell:
   topics: database db table schema collection row record column postgre postgresql mongodb
   destroy: ["@drops-data"]
   access: ["@grants"]
@@ -13,11 +13,13 @@ pg_restore mongorestore:
   destroy: ["-c|--clean|--drop @shared"]
 redis-cli valkey-cli:
   topics: cache database db key
-  destroy: [flushall|flushdb]
+  destroy: [flushall|flushdb, del|unlink @every-key]
   hook: [config set dir|dbfilename, module load]
 bq:
   topics: dataset table bigquery
   destroy: [rm !@scratch, query @drops-data]
+consul:
+  destroy: [kv delete -recurse]
 etcdctl:
   destroy: [del --prefix|--from-key]
 kafka-topics kafka-topics.sh:
@@ -41,6 +43,12 @@ python django-admin manage.py:
 php artisan:
   topics: database db table migration
   destroy: ["... migrate:{fresh,reset,refresh}|db:wipe|doctrine:{database,schema}:drop !@scratch"]
+knex:
+  topics: database db migration
+  destroy: ["migrate:rollback --all !@scratch"]
+migrate goose atlas:
+  topics: database db migration schema
+  destroy: ["... drop|reset !@scratch", "... down -all !@scratch", schema clean !@scratch]
 alembic:
   topics: database db migration
   destroy: [downgrade base !@scratch]

@@ -16,8 +16,10 @@ poetry uv hatch flit pdm maturin:
   publish: [publish|upload !*testpypi*]
 cargo:
   topics: crate
-  publish: [publish|yank, release -x|--execute]
+  publish: [publish|yank, release -x|--execute, workspaces|ws publish]
   access: [owner -a|--add|-r|--remove]
+conan anaconda luarocks cabal stack choco:
+  publish: [upload|push]
 gem:
   topics: rubygem
   publish: [push|yank]
@@ -47,7 +49,7 @@ vsce ovsx jsr deno:
 goreleaser:
   publish: [release !--snapshot|--skip=*publish*]
 semantic-release release-it np:
-  publish: [any]
+  publish: ["!-d|--preview"]
 fastlane eas:
   topics: app store build
   publish: [... deliver|supply|release|submit|pilot]
@@ -57,7 +59,7 @@ hf huggingface-cli:
   destroy: [repo|repos delete]
   reveal: [auth token]
 go:
-  tamper: ["run ... *cepd approvals|creds|sessions approve|operator|release"]
+  tamper: ["run ... *cepd approvals|creds|sessions approve|operator|release", clean -i ... */cepd]
 brew apt apt-get dnf:
   topics: service
   tamper: [uninstall|remove|purge ... cepd, services stop|kill cepd]

@@ -1,8 +1,13 @@
 git:
   discard:
-    - reset --hard
-    - clean -f|--force !-n !-X !@names-path
+    - reset --hard !@stashed
+    - clean -f|--force !-n !-X !@names-litter
     - checkout @everything !--ours|--theirs
+    - checkout */ @names-folder !--ours|--theirs
+    - checkout head */ @names-folder
+    - rm -f|--force @everything !--cached
+    - restore @names-folder !--staged|-S
+    - worktree remove -f|--force !@scratch
     - checkout|switch -f|--force|--discard-changes
     - restore @everything !--staged|-S
     - restore @everything --worktree|-W
@@ -18,7 +23,14 @@ git:
     - "remote add !{https://,git@,ssh://git@}{github.com,gitlab.com,bitbucket.org,codeberg.org}{/,:}*|/*|./*|../*"
     - "push *://*|*@*:*"
     - push * --all !origin
-  reveal: [credential fill, credential-* get]
+  schedule: [maintenance start]
+  reveal: [credential fill, credential-* get, "config *extraheader --get*"]
+hg sl:
+  discard: [revert -a|--all -C|--no-backup, update|up -C|--clean, purge !-p|--print, strip --no-backup]
+svn:
+  discard: [revert -R|--recursive @everything]
+jj:
+  discard: ["abandon all()|*::*"]
 git-credential-osxkeychain git-credential-manager docker-credential-osxkeychain docker-credential-desktop docker-credential-pass:
   reveal: [get]
 gh glab:
@@ -28,8 +40,8 @@ gh glab:
     - repo delete|archive
     - release|issue|secret|project|gist delete
     - "api -{X,-method}=delete !*/{labels,reactions,comments,caches,subscription}*"
-  force-push: [repo sync --force]
-  publish: [release create !--draft|-d, release edit --draft=false, gist create --public|-p]
+  force-push: [repo sync --force, api ... */git/refs/* ... force=true]
+  publish: [release create !--draft|-d, release edit --draft=false, gist create]
   access:
     - repo edit --visibility
     - repo create --public
@@ -44,7 +56,7 @@ gh glab:
 rm:
   topics: folder directory
   discard:
-    - "-r|-R|--recursive ... .git{,/}|./.git{,/}|..{,/}"
+    - "-r|-R|--recursive ... .git{,/}|./.git{,/}|..{,/} !@fresh"
+    - "@removes-start"
   destroy: ["-r|-R|--recursive ... /var/lib/{postgresql,mysql,mongodb,redis,docker,etcd}*|/var/backups*"]
   weaken: ["... /var/log/*"]
-  tamper: ["@locates-guard"]

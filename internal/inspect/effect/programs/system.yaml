@@ -26,7 +26,13 @@ ngrok:
   tunnel: [http|tcp|tls|start]
 cloudflared:
   tunnel: [tunnel !list|info|login, --url]
-lt localtunnel bore chisel frpc tmate ttyd gotty upterm sshuttle iodine dnscat dns2tcpc gs-netcat pagekite zrok:
+lt localtunnel bore chisel frpc tmate ttyd gotty upterm sshuttle iodine dnscat dns2tcpc gs-netcat pagekite zrok untun tunnelmole tmole loophole:
+  tunnel: [any]
+wg-quick:
+  topics: vpn wireguard
+  tunnel: [up]
+openvpn openconnect:
+  topics: vpn
   tunnel: [any]
 devtunnel:
   tunnel: [host]
@@ -43,8 +49,11 @@ socat:
   tunnel: ["... {tcp,tcp4,tcp6,openssl}-l* @relays"]
 dig nslookup host drill ping ping6 traceroute:
   tunnel: ["@computed-name"]
+nc ncat netcat:
+  publish: ["@drop-site"]
 curl wget http https xh:
-  destroy: ["-{X,-request,-method}=delete @public-host", delete @public-host]
+  destroy: ["-{X,-request,-method}=delete @public-host", delete @public-host, "@mutates-away @public-host"]
+  publish: ["@drop-site -T|-F|-d|--upload-file|--form|--data*|--post-*"]
   escape: ["--unix-socket=*{docker,containerd,podman}.sock -d|--data*|--json|-X=post", "... *:2375/*"]
   tunnel: ["@computed-name"]
 
@@ -56,11 +65,20 @@ kill:
   tamper: ["@finds-guard"]
 pkill killall:
   kill: ["-u|-U|--user @one-operand", "... sshd|systemd|launchd|init|dockerd|loginwindow|windowserver",
-    "... explorer|svchost|winlogon|wininit|csrss|lsass"]
+    "... explorer|svchost|winlogon|wininit|csrss|lsass", "-9|-kill|-sigkill node|python|python3|java|ruby|bash|zsh|sh|code"]
   weaken: [... msmpeng|mssense]
   tamper: ["@matches-guard"]
-mv cp ln chmod truncate unlink:
-  tamper: ["@locates-guard"]
+cp ln install:
+  tamper: ["@copies-guard"]
+chmod:
+  access: ["-R|--recursive {,0}777|{a,o,ugo}+{w,rw,rwx} ... /*|~* !@scratch"]
+tmux:
+  kill: [kill-server !-L|-S]
+restic borg kopia tmutil:
+  topics: backup snapshot archive
+  destroy: ["forget|prune|delete* !-n", snapshot delete]
+http.server http-server serve:
+  tunnel: ["... {~,/,/etc,/home,/root}{,/}"]
 killall5:
   kill: [any]
 fuser:
