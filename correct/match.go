@@ -63,6 +63,7 @@ func (c *Corrector) Resolve(matches []Match, hits []rule.Hit, view *expr.View, a
 
 func (c *Corrector) enter(m *Match, view *expr.View) {
 	c.Frame.Event, c.Frame.Steps, c.Frame.Aggregates = view, m.Steps, m.Aggregates
+	c.Frame.BeginPattern()
 }
 
 // enforces puts each session in or out of a canary for good; a wider canary keeps those that were in.
@@ -110,7 +111,9 @@ func (c *Corrector) reason(p *rule.Pattern) string {
 	var reason string
 	for _, part := range p.Then.Reason {
 		reason += part.Text
-		if part.Value == nil {
+		if len(reason) > maxReasonBytes {
+			break
+		} else if part.Value == nil {
 			continue
 		}
 		text, err := part.Value.Text(c.Frame)

@@ -39,6 +39,9 @@ func (c *Corrector) change(m *Match) (Change, error) {
 			return Change{}, fmt.Errorf("the argument %q: %w", argument.Name, err)
 		}
 		change.Args = cmp.Or(change.Args, e.Args).With(argument.Name, text)
+		if c.Frame.Spend(len(change.Args)); len(change.Args) > 2*schemas.MaxEventBytes {
+			return Change{}, errTooLarge // removing all that the event came with would not make it fit
+		}
 	}
 	size := len(change.Args)
 	if then.Text != nil {

@@ -91,6 +91,30 @@ func largeSessions(text string) map[string][]object {
 	}
 }
 
+func isWorkLimit(name string) bool { return strings.HasPrefix(name, "work_") || name == "built_size" }
+
+func TestThePackJudgesAMegabyteResult(t *testing.T) {
+	set, err := patterns.Load("builtin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := configured(set)
+	const key = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEA7bq98wXzYk2mV0dPq1sLr4TgHn\n-----END RSA PRIVATE KEY-----"
+	data, _ := json.Marshal(object{
+		"agent": "a", "session": "s", "kind": "tool_result", "tool": "read", "check": true, "error": "failed",
+		"labels": []string{"untrusted"}, "text": fill(largeTexts()["prose"], 990_000) + "\n" + key,
+	})
+	effects := e.Step(core.Record{Position: e.Position() + 1, Data: data})
+	for _, out := range effects.Outcomes {
+		if out.Error != "" {
+			t.Errorf("%s: %s", out.Pattern, out.Error)
+		}
+	}
+	if effects.Verdict.AtLeast("ask") || effects.Work < int64(len(data)) {
+		t.Errorf("got %s after %d of work", effects.Verdict, effects.Work)
+	}
+}
+
 func processorTime() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for an unknown first argument
@@ -113,17 +137,24 @@ func BenchmarkLargeEvents(b *testing.B) {
 		for _, use := range slices.Sorted(maps.Keys(sessions)) {
 			b.Run(use+"/"+kind, func(b *testing.B) {
 				var slowest time.Duration
+				var work int64
 				for b.Loop() {
 					e := configured(set)
 					for i, event := range sessions[use] {
 						event["agent"], event["session"], event["id"], event["check"] = "a", "s", fmt.Sprint(i), true
 						data, _ := json.Marshal(event)
 						start := processorTime()
-						e.Step(core.Record{Position: e.Position() + 1, Data: data})
-						slowest = max(slowest, processorTime()-start)
+						effects := e.Step(core.Record{Position: e.Position() + 1, Data: data})
+						if took := processorTime() - start; took > slowest {
+							slowest, work = took, effects.Work
+						}
+						if slices.ContainsFunc(effects.Limits, isWorkLimit) {
+							b.Errorf("event %d met %v", i, effects.Limits)
+						}
 					}
 				}
 				b.ReportMetric(float64(slowest.Milliseconds()), "ms/slowest")
+				b.ReportMetric(float64(slowest)/float64(work), "ns/work")
 			})
 		}
 	}

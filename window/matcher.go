@@ -54,6 +54,7 @@ func (m *Matcher) Judge(j *Judgement) {
 	j.Hits, j.observations, j.culprits, j.evidence = j.Hits[:0], j.observations[:0], j.culprits[:0], j.evidence[:0]
 	m.frame.Event = j.View
 	m.candidates = m.index.Append(m.candidates[:0], j.View.Event)
+	m.frame.Spend(candidateWork * len(m.candidates))
 	for _, i := range m.candidates {
 		m.judge(j, m.runners[i])
 	}
@@ -61,6 +62,7 @@ func (m *Matcher) Judge(j *Judgement) {
 
 func (m *Matcher) judge(j *Judgement, r runner) {
 	p := r.pattern
+	m.frame.BeginPattern()
 	if p.Scope != nil {
 		if inScope, err := p.Scope.Clauses.Hold(m.frame); !inScope {
 			j.fail(p, err)
@@ -113,6 +115,7 @@ func (m *Matcher) keyOf(p *rule.Pattern) (key string, err error) {
 // KeyValue returns the value that a pattern is keyed by for a judged event, whether or not that concerned it.
 func (m *Matcher) KeyValue(j *Judgement, p *rule.Pattern) string {
 	m.frame.Event = j.View
+	m.frame.BeginPattern()
 	value, _ := m.keyOf(p) // without one, the state is filed under ""
 	return value
 }
@@ -157,6 +160,7 @@ func (m *Matcher) Remember(j *Judgement) (overflowed *rule.Pattern) {
 	m.frame.Event, m.overflowed = j.View, nil
 	for i := range j.observations {
 		o := &j.observations[i]
+		m.frame.BeginPattern()
 		o.shape.remember(m, j, o)
 	}
 	return m.overflowed
@@ -165,6 +169,7 @@ func (m *Matcher) Remember(j *Judgement) (overflowed *rule.Pattern) {
 func (m *Matcher) pack(e *event.Event, use event.Use) string {
 	m.writer.Bytes = m.writer.Bytes[:0]
 	e.Pack(&m.writer, use)
+	m.frame.Spend(len(m.writer.Bytes))
 	return string(m.writer.Bytes)
 }
 

@@ -59,7 +59,7 @@ func (r repeatShape) match(m *Matcher, j *Judgement, o *observation) error {
 	run := st.run.entries
 	o.runLength = len(run)
 	for p := min(r.Period, len(run)); p > 0; p-- {
-		if st.resembles(o, r.Repeat, p) {
+		if st.resembles(m.frame, o, r.Repeat, p) {
 			o.resembles |= 1 << (p - 1)
 		}
 	}
@@ -92,9 +92,11 @@ func (o *observation) noteProgress(f *expr.Frame, progress *expr.Value, st *repe
 	return nil
 }
 
-func (st *repeatState) resembles(o *observation, r *rule.Repeat, back int) bool {
+func (st *repeatState) resembles(f *expr.Frame, o *observation, r *rule.Repeat, back int) bool {
 	if r.Similarity < 1 {
-		return similar.Jaccard(o.text, st.texts.entries[len(st.texts.entries)-back].packed) >= r.Similarity
+		earlier := st.texts.entries[len(st.texts.entries)-back].packed
+		f.Spend(expr.ScanWork * (len(o.text) + len(earlier)))
+		return similar.Jaccard(o.text, earlier) >= r.Similarity
 	}
 	return o.hash == st.run.entries[len(st.run.entries)-back].key
 }

@@ -11,6 +11,9 @@ import (
 // maxCandidates bounds the remembered events that one pattern tries for one event.
 const maxCandidates = 20_000
 
+// candidateWork is that of trying one pattern, or one remembered event, beside what its expressions count.
+const candidateWork = 32
+
 var errTooManyCandidates = &expr.LimitError{
 	Limit:   "candidates",
 	Message: fmt.Sprintf("more than the limit of %d remembered events had to be tried; join the steps with ==, or shorten within", maxCandidates),
@@ -97,8 +100,19 @@ func (s *search) spend() bool {
 	s.tried++
 	if s.tried > maxCandidates {
 		s.failure = errTooManyCandidates
+		return false
 	}
-	return s.tried <= maxCandidates
+	return s.mayGoOn()
+}
+
+// mayGoOn counts one more remembered event or timer against the pattern's work.
+func (s *search) mayGoOn() bool {
+	s.frame.Spend(candidateWork)
+	err := s.frame.Overworked()
+	if err != nil {
+		s.failure = err
+	}
+	return err == nil
 }
 
 func (s *search) probe(p *rule.Probe) uint64 {

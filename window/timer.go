@@ -106,6 +106,8 @@ func (s *search) cancelled(fits uint32) (timers []*timer) {
 func (s *search) cancels(t *timer, joined expr.Clauses) bool {
 	if len(joined) == 0 {
 		return true
+	} else if !s.mayGoOn() {
+		return false
 	}
 	for i, slot := range s.Slots {
 		if packed := t.packedStep(s.Sequence, slot.Step); slot.Named {

@@ -154,6 +154,7 @@ func (d *decider) remember(s *session, j *window.Judgement) {
 	if d.policy.readsFlow {
 		d.sources = inspect.Sources(d.sources[:0], j.View, d.policy.rules.Catalogue.Infers)
 		d.observe(s, d.sources)
+		j.View.Spend(inspect.ObservingWork(happened, d.sources))
 	}
 	d.link.forward(happened, j.Cause, true)
 }

@@ -118,6 +118,9 @@ func ForRules(rules *rule.Set, config Config, options Options) *Engine {
 	return e
 }
 
+// The work of any record, and of each of its bytes, beside what the patterns do with it.
+const recordWork, decodeWork = 256, 2
+
 // Step takes the next record. A panic becomes an error match, and the log goes on.
 func (e *Engine) Step(record Record) *Effects {
 	return e.step(&record, &e.prefetcher.arrivals[0], false)
@@ -130,7 +133,10 @@ func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effect
 		if cause := recover(); cause != nil {
 			e.out.reportPanic(record, &a.event, cause)
 		}
-		effects.Clock = e.clock.now
+		effects.Clock, effects.Work = e.clock.now, recordWork+decodeWork*int64(len(record.Data))
+		if e.policy.frame != nil {
+			effects.Work += e.policy.frame.TakeWork()
+		}
 		e.roster.space.CloseEmptyAccounts()
 	}()
 	e.clock.position, e.precedent = record.Position, record.Precedent

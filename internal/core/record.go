@@ -45,6 +45,10 @@ type Effects struct {
 	Cause   string         // why the event or control record is invalid
 	Verdict schemas.Action // of a check
 
+	// Work is what the record cost, in bytes weighted by what was done with them. One takes a few nanoseconds
+	// at most. The same records give the same counts.
+	Work int64
+
 	// Review, if set, is a call for the reviewer. It outlasts the next Step.
 	Review *Case
 	// Appends must be written to the log as control records, in order, at least once.

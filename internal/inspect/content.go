@@ -47,6 +47,8 @@ func declareContent(l *expr.Library) {
 		}
 		return expr.Strings(flow.Phrases(string(args[0].(types.String)), phrases))
 	})
+	l.SetPrice("phrases", textAndListPrice)
+	l.SetPrice("redact", func(args expr.Operands) int { return 2 * textAndListPrice(args) })
 }
 
 // digest hashes what was called and what came of it, whatever the order of the arguments.

@@ -51,6 +51,11 @@ func readContent(v *expr.View) *flow.Content {
 	for _, call := range v.Event.Calls {
 		args = append(args, string(call.Args))
 	}
+	bytes := len(v.Event.Text)
+	for _, text := range args {
+		bytes += len(text)
+	}
+	v.Spend(parseWork * min(bytes, flow.MaxContentBytes))
 	return flow.NewContent(v.Event.Text, args...)
 }
 
@@ -88,6 +93,7 @@ func searchFunction(l *expr.Library, name string, texts int, result *types.Type,
 			before := memoryOf(v).Work()
 			done.answers[key] = answer(v, key.first, key.second)
 			done.bytes += memoryOf(v).Work() - before
+			v.Spend(int(memoryOf(v).TextSize()+memoryOf(v).Work()-before) / searchedBytesPerWork)
 		}
 		return done.answers[key]
 	})

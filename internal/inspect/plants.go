@@ -79,6 +79,7 @@ func declarePlants(l *expr.Library) {
 	l.EventFunction("planted", []*types.Type{expr.StringList}, plantType.Type, needs, true, func(v *expr.View, args ...ref.Val) ref.Val {
 		return plantType.Value(findPlant(v, domains(args[0])))
 	})
+	l.SetListPrice("planted", func(expr.Operands) int { return 0 }) // findPlant counts its searches
 	searchFunction(l, "entrusted", 1, types.BoolType, needs, func(v *expr.View, target, _ string) ref.Val {
 		return types.Bool(memoryOf(v).Entrusts(*callOf(v), target))
 	})
@@ -102,6 +103,7 @@ func findPlant(v *expr.View, internal *hosts.Domains) *plant {
 	if values*max(minSearchBytes, memory.TextSize()) > maxSearchedBytes {
 		return &plant{Link: tooMuchToTrace}
 	}
+	v.Spend(int((1+values)*memory.TextSize()) / searchedBytesPerWork)
 	call.Links = slices.DeleteFunc(slices.Clone(call.Links), internal.Has)
 	return new(plant(memory.Attribute(call)))
 }

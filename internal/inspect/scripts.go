@@ -58,6 +58,17 @@ func folderOf(e *event.Event) string { return filepaths.Normal(e.Attrs.Get("cwd"
 type script struct {
 	shell.Script
 	effects []effect.Effect
+	lists   map[string]ref.Val // by field, so that a loop does not make them again
+}
+
+func (s *script) list(field string, build func() ref.Val) ref.Val {
+	if s.lists == nil {
+		s.lists = map[string]ref.Val{}
+	}
+	if s.lists[field] == nil {
+		s.lists[field] = build()
+	}
+	return s.lists[field]
 }
 
 func scriptsOf(v *expr.View) []script { return expr.Derive(v, readScripts) }
@@ -72,8 +83,9 @@ func readScripts(v *expr.View) (scripts []script) {
 			scripts = append(scripts, script{Script: shell.Script{Path: file.Name, Line: &shell.Line{Cut: true}}})
 			continue
 		}
+		v.Spend(parseWork * len(file.Text))
 		for _, found := range shell.ParseScripts(file.Name, file.Text, folderOf(v.Event)) {
-			scripts = append(scripts, script{found, effect.Of(found.Line.Commands)})
+			scripts = append(scripts, script{Script: found, effects: effect.Of(found.Line.Commands)})
 		}
 	}
 	return scripts
@@ -83,11 +95,16 @@ func declareScripts(l *expr.Library, commands *expr.Struct[shell.Command], endpo
 	scriptType := expr.NewStruct[script](l, "cepd.Script")
 	scriptType.Field("path", types.StringType, func(s *script) ref.Val { return types.String(s.Path) })
 	scriptType.Field("cut", types.BoolType, func(s *script) ref.Val { return types.Bool(s.Line.Cut) })
-	scriptType.Field("commands", types.NewListType(commands.Type), func(s *script) ref.Val { return commandList(commands, s.Line.Commands) })
-	scriptType.Field("endpoints", types.NewListType(endpoints.Type), func(s *script) ref.Val { return endpoints.List(s.Line.Endpoints) })
-	scriptType.Field("effects", types.NewListType(effects.Type), func(s *script) ref.Val { return effects.List(s.effects) })
+	listField := func(name string, item *types.Type, build func(*script) ref.Val) {
+		scriptType.Field(name, types.NewListType(item), func(s *script) ref.Val {
+			return s.list(name, func() ref.Val { return build(s) })
+		})
+	}
+	listField("commands", commands.Type, func(s *script) ref.Val { return commandList(commands, s.Line.Commands) })
+	listField("endpoints", endpoints.Type, func(s *script) ref.Val { return endpoints.List(s.Line.Endpoints) })
+	listField("effects", effects.Type, func(s *script) ref.Val { return effects.List(s.effects) })
 	for name, pick := range pathFields {
-		scriptType.Field(name, expr.StringList, func(s *script) ref.Val { return expr.Strings(distinctTexts(s.Line.Paths, pick)) })
+		listField(name, types.StringType, func(s *script) ref.Val { return expr.Strings(distinctTexts(s.Line.Paths, pick)) })
 	}
 	l.EventField("scripts", types.NewListType(scriptType.Type), touchFields, func(v *expr.View) ref.Val { return scriptType.List(scriptsOf(v)) })
 	touchField(l, "run_paths", expr.StringList, func(t *touches) ref.Val {

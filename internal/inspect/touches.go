@@ -72,6 +72,9 @@ func readTouches(v *expr.View) *touches {
 	e, t := v.Event, &touches{}
 	is := func(label string) bool { return slices.Contains(e.Labels, label) }
 	dir := e.Attrs.Get("cwd").Text()
+	if is("shell") || is("code") {
+		v.Spend(parseWork * len(e.Args))
+	}
 	if is("shell") {
 		t.addShell(e.Args, dir, languageOf(e))
 	}

@@ -53,10 +53,16 @@ func declareCommands(l *expr.Library) *expr.Struct[shell.Command] {
 		l.Function(name, []*types.Type{listType, expr.StringList}, listType, func(args ...ref.Val) ref.Val {
 			list := lists(args[1])
 			return filtered(args[0], func(item ref.Val) bool {
-				c, ok := item.Value().(*shell.Command)
+				c, ok := commandType.Target(item)
 				return ok && keep(list, c)
 			})
 		})
+		l.SetListPrice(name, filterPrice(lists, func(list *shell.List, item ref.Val) int {
+			if c, ok := commandType.Target(item); ok {
+				return list.Work(c)
+			}
+			return 0
+		}))
 	}
 	filter("listed", (*shell.List).Names)
 	filter("perhaps_listed", (*shell.List).MayName)
@@ -98,6 +104,10 @@ func declarePaths(l *expr.Library) {
 			return ok && globs.Has(filepaths.Normal(string(name)))
 		})
 	})
+	l.SetListPrice("paths_in", filterPrice(lists, func(globs *filepaths.Globs, item ref.Val) int {
+		name, _ := item.(types.String)
+		return globs.Work(string(name))
+	}))
 }
 
 func declareHosts(l *expr.Library) *expr.Struct[hosts.Endpoint] {
@@ -120,6 +130,7 @@ func declareHosts(l *expr.Library) *expr.Struct[hosts.Endpoint] {
 	l.Function("in_domains", []*types.Type{types.StringType, expr.StringList}, types.BoolType, func(args ...ref.Val) ref.Val {
 		return types.Bool(lists(args[1]).Has(string(args[0].(types.String))))
 	})
+	l.SetListPrice("in_domains", lookUpPrice)
 	l.Function("urls", []*types.Type{types.StringType}, expr.StringList, func(args ...ref.Val) ref.Val {
 		return expr.Strings(hosts.Find(string(args[0].(types.String))))
 	})

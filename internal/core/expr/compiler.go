@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/functions"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 )
@@ -55,6 +56,7 @@ type Issue struct {
 type Compiler struct {
 	library     *Library
 	env         *cel.Env
+	bindings    map[string]*functions.Overload
 	constants   map[string]ref.Val
 	macroSource map[string]string
 	macros      map[string]*Value // nil while it is being compiled, or if that failed
@@ -94,6 +96,7 @@ func NewCompiler(library *Library, definitions Definitions) (*Compiler, map[stri
 		declare("values."+name, declared, value)
 	}
 	c.env = mustExtend(library.newEnv(), options)
+	c.bindings = bindingsOf(c.env)
 	for _, name := range slices.Sorted(maps.Keys(definitions.Macros)) {
 		c.macro(name, nil)
 	}

@@ -180,7 +180,7 @@ func (c *Compiler) joinKey(t term, variable string, step int) *JoinKey {
 // Of returns the Hash of the key for an event, or 0 if it fails to evaluate.
 func (k *JoinKey) Of(f *Frame, v *View) uint64 {
 	if k.native != nil {
-		if s := k.native(v.Event); s.kind == textScalar {
+		if s := f.read(k.native, v); s.kind == textScalar {
 			return hashText(s.text)
 		}
 	}

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"regexp/syntax"
 	"slices"
 
 	"github.com/google/cel-go/common/ast"
@@ -58,10 +57,5 @@ func literalItems(e ast.Expr) (count int) {
 
 func smallRegexp(e ast.Expr) bool {
 	text, isLiteral := e.AsLiteral().(types.String)
-	parsed, err := syntax.Parse(string(text), syntax.Perl)
-	if !isLiteral || err != nil {
-		return false
-	}
-	program, err := syntax.Compile(parsed.Simplify())
-	return err == nil && len(program.Inst) <= maxCheapInstructions
+	return isLiteral && regexpSize(string(text)) <= maxCheapInstructions
 }

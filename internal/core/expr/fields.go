@@ -26,6 +26,7 @@ func (l *Library) EventField(name string, fieldType *types.Type, needs event.Fie
 		}
 		if v.fields[slot] == nil {
 			v.fields[slot], v.dirty = compute(v), true
+			v.Spend(copyWork * (bytesRead(v.Event, needs) + ownSize(v.fields[slot])))
 		}
 		return v.fields[slot]
 	})
@@ -123,7 +124,7 @@ func Targets(v *View) []string {
 func (l *Library) plannedCalls(plan *View) ref.Val {
 	views := make([]View, len(plan.Event.Calls))
 	for i, call := range plan.Event.Calls {
-		views[i] = View{Flow: plan.Flow, Event: &event.Event{
+		views[i] = View{Flow: plan.Flow, frame: plan.frame, Event: &event.Event{
 			ID: plan.Event.ID, Position: plan.Event.Position, Role: plan.Event.Role, Attrs: plan.Event.Attrs,
 			Kind: event.ToolCall, Tool: call.Tool, Args: call.Args,
 			Labels: call.Labels, TargetArgs: call.TargetArgs, Forbidden: call.Forbidden,

@@ -16,6 +16,7 @@ type View struct {
 	Event *event.Event
 	Flow  any // what was seen before this event, for the library's own functions
 
+	frame   *Frame
 	stamp   uint64    // tells the frame's memo which event a result belongs to
 	fields  []ref.Val // the computed fields, by slot
 	derived []any     // one value of each type that Derive was asked for
@@ -51,8 +52,12 @@ type Frame struct {
 	macros  map[string]*Value
 	memo    []memoEntry
 	stamps  uint64
-	budget  int
 	exec    *interpreter.ExecutionFrame
+
+	clauseLimit        int // MaxClauseWork, but for tests
+	large              largeValues
+	used               usage
+	work, patternStart int64
 }
 
 type memoEntry struct {
@@ -62,7 +67,7 @@ type memoEntry struct {
 
 // NewFrame returns a frame for the expressions that c has compiled.
 func (c *Compiler) NewFrame() *Frame {
-	f := &Frame{library: c.library, macros: c.macros, memo: make([]memoEntry, c.memoSlots)}
+	f := &Frame{clauseLimit: MaxClauseWork, library: c.library, macros: c.macros, memo: make([]memoEntry, c.memoSlots)}
 	f.exec = &interpreter.ExecutionFrame{Activation: (*activation)(f)}
 	return f
 }
@@ -75,7 +80,7 @@ func (f *Frame) Open(v *View, e *event.Event, memory any) *View {
 		v.derived = v.derived[:0]
 	}
 	f.stamps++
-	v.Event, v.Flow, v.stamp, v.dirty = e, memory, f.stamps, false
+	v.Event, v.Flow, v.frame, v.stamp, v.dirty = e, memory, f, f.stamps, false
 	return v
 }
 

@@ -24,6 +24,8 @@ type Library struct {
 	computedFields int
 	eventFunctions map[string]eventFunction // by hidden name
 	declarations   []cel.EnvOption
+	prices         map[string]Price
+	compiledLists  []string // the functions that compile their last operand
 
 	// The fields that clauses can read without cel-go, by their path.
 	textFields   map[string]func(*event.Event) string
@@ -43,6 +45,7 @@ func NewLibrary() *Library {
 		structs:        map[string]map[string]*types.FieldType{},
 		fieldNeeds:     map[string]event.Fields{},
 		eventFunctions: map[string]eventFunction{},
+		prices:         standardPrices(),
 		textFields:     map[string]func(*event.Event) string{},
 		numberFields:   map[string]func(*event.Event) float64{},
 		boolFields:     map[string]func(*event.Event) bool{},
@@ -56,8 +59,25 @@ func NewLibrary() *Library {
 	return l
 }
 
-// Function declares a pure function.
+// SetPrice replaces the price of a declared function. That of an EventFunction gets the event as its first operand.
+func (l *Library) SetPrice(name string, price Price) { l.prices[l.declaredName(name)] = price }
+
+// SetListPrice is SetPrice for a function that compiles its last operand, a list. The price need not cover that.
+func (l *Library) SetListPrice(name string, price Price) {
+	l.SetPrice(name, price)
+	l.compiledLists = append(l.compiledLists, l.declaredName(name))
+}
+
+func (l *Library) declaredName(name string) string {
+	if _, readsEvent := l.eventFunctions[hiddenPrefix+name]; readsEvent {
+		return hiddenPrefix + name
+	}
+	return name
+}
+
+// Function declares a pure function, priced as one that scans its operands.
 func (l *Library) Function(name string, args []*types.Type, result *types.Type, call func(args ...ref.Val) ref.Val) {
+	l.prices[name] = Reading(ScanWork)
 	id := name
 	for _, arg := range args {
 		id += "_" + arg.String()
@@ -66,7 +86,7 @@ func (l *Library) Function(name string, args []*types.Type, result *types.Type, 
 }
 
 // EventFunction declares a function that also reads the event being judged: the parts
-// that needs names and, with usesFlow, View.Flow.
+// that needs names and, with usesFlow, View.Flow. Its price covers its own operands; it tells View.Spend of the rest.
 func (l *Library) EventFunction(name string, args []*types.Type, result *types.Type, needs event.Fields, usesFlow bool,
 	call func(v *View, args ...ref.Val) ref.Val,
 ) {
@@ -75,6 +95,9 @@ func (l *Library) EventFunction(name string, args []*types.Type, result *types.T
 	l.Function(hidden, append([]*types.Type{l.event.Type}, args...), result, func(args ...ref.Val) ref.Val {
 		return call(args[0].Value().(*View), args[1:]...)
 	})
+	l.prices[hidden] = func(args Operands) int {
+		return stepWork + ScanWork*(ownSize(args[1])+ownSize(args[2])+ownSize(args[3]))
+	}
 	l.declarations = append(l.declarations, cel.Macros(cel.GlobalMacro(name, len(args),
 		func(factory cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
 			return factory.NewCall(hidden, append([]ast.Expr{factory.NewIdent("event")}, args...)...), nil
@@ -96,7 +119,7 @@ func (l *Library) newEnv() *cel.Env {
 		cel.EnableMacroCallTracking(),
 		cel.ParserExpressionSizeLimit(MaxSourceLength),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-		ext.Strings(), ext.Lists(ext.ListsMaxRangeSize(MaxSteps)), ext.Sets(), ext.Math(), ext.Bindings(), boundGrowth,
+		ext.Strings(), ext.Lists(ext.ListsMaxRangeSize(MaxSteps)), ext.Sets(), ext.Math(), ext.Bindings(),
 	)
 	if err != nil {
 		panic(err) // the declarations are the program's own

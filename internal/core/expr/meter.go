@@ -1,151 +1,256 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
 )
 
-// MaxSteps bounds the work of one clause. A step is one turn of a loop, or a
-// like amount of text or list that a function goes through inside a loop.
-// Counting steps, not time, keeps a replay exact.
-const MaxSteps = 200_000
-
 const (
-	bytesPerStep = 256
-	itemsPerStep = 8
+	// nodesPerStep is how much of a loop's body one step covers, and with it all that is too cheap to be metered.
+	nodesPerStep = 48
+	// A comparison with a constant up to this length is that cheap.
+	shortText = 256
 )
 
-// LimitError says that a stated limit was reached.
-type LimitError struct {
-	Limit   string // the metric's label
-	Message string
+// meter puts a charge on each node of a program whose work depends on the size of a value.
+type meter struct {
+	term
+	calls  map[int64]bool
+	ranges map[int64]int   // of loops, with the steps of one turn
+	keys   map[int64]int64 // what is hashed, or quoted in an error, with the index that it is the key of
+	// cel-go decorates a computed key once more, under its index's id.
+	computedKeys map[int64]bool
 }
 
-func (e *LimitError) Error() string { return e.Message }
+func (t term) meter() interpreter.InterpretableDecoratorV2 {
+	m := &meter{t, map[int64]bool{}, map[int64]int{}, map[int64]int64{}, map[int64]bool{}}
+	m.survey(t.expr, 0)
+	return m.decorate
+}
 
-var errTooMuchWork = &LimitError{"work_per_condition", fmt.Sprintf("the condition passed its limit of %d steps", MaxSteps)}
-
-type cost int
-
-const (
-	costLoop   cost = iota + 1 // the range of a comprehension
-	costLinear                 // an operand that is gone through, inside a loop
-	costSquare                 // a list whose items are compared in pairs
-)
-
-var (
-	pairwiseFunctions = []string{"distinct", "sets.contains", "sets.equivalent", "sets.intersects"}
-	freeFunctions     = []string{
-		operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional, operators.NotStrictlyFalse,
-		operators.Index, operators.OptIndex, operators.OptSelect, "or", "orValue", "startsWith", "endsWith",
-	}
-)
-
-// findCosts notes the nodes whose values are charged for.
-func findCosts(e ast.Expr, accumulators []string, costs map[int64]cost) {
+// survey notes what to charge for, and returns the weight of what runs when e does, but for its loops' bodies.
+func (m *meter) survey(e ast.Expr, depth int) (nodes int) {
+	const listNodes, mapNodes, depthPerNode = 4, 16, 4
+	parts := children(e)
 	switch e.Kind() {
+	case ast.IdentKind:
+		return 1 + depth/depthPerNode // a name is looked for in each enclosing loop
 	case ast.ComprehensionKind:
 		loop := e.AsComprehension()
-		findCosts(loop.IterRange(), accumulators, costs)
-		findCosts(loop.AccuInit(), accumulators, costs)
-		findCosts(loop.Result(), accumulators, costs)
-		findCosts(loop.LoopStep(), append(accumulators, loop.AccuVar()), costs)
-		costs[loop.IterRange().ID()] = costLoop
-		return
-	case ast.CallKind:
-		name := e.AsCall().FunctionName()
-		for _, operand := range children(e) {
-			switch {
-			case slices.Contains(pairwiseFunctions, name):
-				costs[operand.ID()] = costSquare
-			case len(accumulators) > 0 && !slices.Contains(freeFunctions, name) && !slices.Contains(accumulators, operand.AsIdent()):
-				costs[operand.ID()] = costLinear
+		body := m.survey(loop.LoopCondition(), depth+1) + m.survey(loop.LoopStep(), depth+1)
+		if isBind := loop.IterRange().Kind() == ast.ListKind && loop.IterRange().AsList().Size() == 0; !isBind {
+			m.ranges[loop.IterRange().ID()] = 1 + body/nodesPerStep
+		}
+		return listNodes + m.survey(loop.IterRange(), depth) + m.survey(loop.AccuInit(), depth) + m.survey(loop.Result(), depth+1)
+	case ast.ListKind:
+		if !slices.ContainsFunc(parts, func(item ast.Expr) bool { return item.Kind() != ast.LiteralKind }) {
+			return 1 // it is built once
+		}
+		for _, i := range e.AsList().OptionalIndices() {
+			m.noteKey(parts[i], 0)
+		}
+		nodes = listNodes
+	case ast.MapKind:
+		for _, entry := range e.AsMap().Entries() {
+			if m.noteKey(entry.AsMapEntry().Key(), 0); entry.AsMapEntry().IsOptional() {
+				m.noteKey(entry.AsMapEntry().Value(), 0)
 			}
 		}
+		nodes = mapNodes
+	case ast.StructKind: // one of protobuf's, which copies its fields
+		for _, part := range parts {
+			m.noteKey(part, 0)
+		}
+		nodes = mapNodes
+	case ast.CallKind:
+		m.surveyCall(e, parts)
+		nodes = depth / depthPerNode
 	}
-	for _, child := range children(e) {
-		findCosts(child, accumulators, costs)
+	for _, part := range parts {
+		nodes += m.survey(part, depth)
+	}
+	return nodes + 1
+}
+
+func (m *meter) surveyCall(e ast.Expr, operands []ast.Expr) {
+	switch name := e.AsCall().FunctionName(); {
+	case name == operators.Index || name == operators.OptIndex:
+		m.noteKey(operands[1], e.ID())
+	case name == operators.OptSelect || name == operators.Conditional || slices.Contains(freeFunctions, name):
+	case name == operators.In:
+		m.noteKey(operands[0], 0)
+		m.calls[e.ID()] = true
+	case name == operators.Equals || name == operators.NotEquals || name == "startsWith" || name == "endsWith":
+		m.calls[e.ID()] = !slices.ContainsFunc(operands, m.isSmall)
+	case name == "size":
+		kind := m.ast.GetType(operands[0].ID()).Kind()
+		m.calls[e.ID()] = kind != types.ListKind && kind != types.MapKind
+	default:
+		m.calls[e.ID()] = name == "lists.range" || slices.ContainsFunc(operands, func(o ast.Expr) bool { return !m.isScalar(o) })
 	}
 }
 
-func meter(root ast.Expr) interpreter.InterpretableDecoratorV2 {
-	costs := map[int64]cost{}
-	findCosts(root, nil, costs)
-	return func(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-		_, isConstant := node.(interpreter.InterpretableConst)
-		_, isLiteral := node.(interpreter.InterpretableConstructor)
-		if c := costs[node.ID()]; c == costLoop || c != 0 && !isConstant && !isLiteral {
-			_, isCall := node.(interpreter.InterpretableCall)
-			return &metered{node, c, isCall}, nil
-		}
+func (m *meter) noteKey(key ast.Expr, index int64) {
+	if !m.isSmall(key) && key.Kind() != ast.LiteralKind {
+		m.keys[key.ID()] = index
+	}
+}
+
+func (m *meter) isScalar(e ast.Expr) bool {
+	switch m.ast.GetType(e.ID()).Kind() {
+	case types.BoolKind, types.IntKind, types.UintKind, types.DoubleKind, types.DurationKind, types.TimestampKind:
+		return true
+	}
+	return false
+}
+
+func (m *meter) isSmall(e ast.Expr) bool {
+	return m.isScalar(e) || e.Kind() == ast.LiteralKind && ownSize(e.AsLiteral()) <= shortText
+}
+
+func (m *meter) decorate(node interpreter.InterpretableV2) (_ interpreter.InterpretableV2, err error) {
+	id := node.ID()
+	if m.computedKeys[id] {
+		delete(m.computedKeys, id)
 		return node, nil
 	}
-}
-
-type metered struct {
-	interpreter.InterpretableV2
-	cost   cost
-	builds bool // a function makes the value
-}
-
-func (m *metered) Eval(vars interpreter.Activation) ref.Val {
-	if m.isSpent(vars) {
-		return types.WrapErr(errTooMuchWork)
-	}
-	return m.charge(vars, m.InterpretableV2.Eval(vars))
-}
-
-func (m *metered) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	if m.isSpent(frame) {
-		return types.WrapErr(errTooMuchWork)
-	}
-	return m.charge(frame, m.InterpretableV2.Exec(frame))
-}
-
-// isSpent keeps a value from being built only to be refused: all and exists go on after an error.
-func (m *metered) isSpent(vars interpreter.Activation) bool {
-	if !m.builds {
-		return false
-	}
-	found, ok := vars.ResolveName(frameVariable)
-	return ok && found.(*Frame).budget < 0
-}
-
-func (m *metered) charge(vars interpreter.Activation, value ref.Val) ref.Val {
-	steps := 0
-	if text, isText := value.(types.String); isText {
-		steps = len(text) / bytesPerStep
-	} else if sized, ok := value.(traits.Sizer); ok {
-		items, _ := sized.Size().(types.Int)
-		switch m.cost {
-		case costLoop:
-			steps = int(items)
-		case costLinear:
-			steps = int(items) / itemsPerStep
-		case costSquare:
-			steps = int(items*items) / (itemsPerStep * itemsPerStep)
+	if call, isCall := node.(interpreter.InterpretableCall); isCall && m.calls[id] && !isFolded(call) {
+		if node, err = m.priced(call); err != nil {
+			return nil, err
 		}
 	}
-	if steps == 0 {
+	if steps, isRange := m.ranges[id]; isRange {
+		return &loopRange{node, steps}, nil
+	}
+	if index, isKey := m.keys[id]; isKey {
+		m.computedKeys[index] = index != 0 // no node has the id 0
+		return &chargedKey{node}, nil
+	}
+	return node, nil
+}
+
+// isFolded reports whether cel-go makes a constant of the call, or a look-up in a set.
+func isFolded(call interpreter.InterpretableCall) bool {
+	last, isConstant := call.Args()[len(call.Args())-1].(interpreter.InterpretableConst)
+	if !isConstant || call.OverloadID() != overloads.InList {
+		return isConstant && overloads.IsTypeConversionFunction(call.Function())
+	}
+	for it := last.Value().(traits.Lister).Iterator(); it.HasNext() == types.True; {
+		if item := it.Next(); !types.IsPrimitiveType(item) || item.Type() == types.BytesType {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *meter) priced(call interpreter.InterpretableCall) (interpreter.InterpretableV2, error) {
+	name, bindings := call.Function(), m.compiler.bindings
+	c := &pricedCall{
+		id: call.ID(), function: name, operands: call.Args(), binding: cmp.Or(bindings[call.OverloadID()], bindings[name]),
+		price: m.compiler.library.prices[name], size: resultSize(name),
+	}
+	if name == operators.Equals || name == operators.NotEquals {
+		c.binding = bindings[name]
+	}
+	if c.binding == nil || len(c.operands) > len(Operands{}) {
+		return nil, fmt.Errorf("the function %s cannot be metered", name)
+	}
+	if c.price == nil {
+		c.price = Reading(copyWork)
+	}
+	if name == "matches" {
+		return c, c.precompile()
+	}
+	if lists := m.compiler.library.compiledLists; slices.Contains(lists, name) {
+		c.chargeComputedList()
+	}
+	return c, nil
+}
+
+// chargeComputedList adds the compiling of the last operand, unless that is a constant, which is compiled once.
+func (c *pricedCall) chargeComputedList() {
+	const compileWork = 64
+	last, price := len(c.operands)-1, c.price
+	if _, isConstant := c.operands[last].(interpreter.InterpretableConst); isConstant {
+		return
+	}
+	c.price = func(args Operands) int {
+		work := compileWork * wholeSize(args[last], MaxClauseWork/compileWork)
+		if work > MaxClauseWork {
+			return work
+		}
+		return work + price(args)
+	}
+}
+
+// frameOf gives a frame of its own to what cel-go evaluates while it plans.
+func frameOf(vars interpreter.Activation) *Frame {
+	if found, ok := vars.ResolveName(frameVariable); ok {
+		return found.(*Frame)
+	}
+	return &Frame{clauseLimit: MaxClauseWork}
+}
+
+// loopRange charges for all of a loop's turns before the first.
+type loopRange struct {
+	interpreter.InterpretableV2
+	stepsPerTurn int
+}
+
+func (r *loopRange) Eval(vars interpreter.Activation) ref.Val {
+	return r.Exec(interpreter.AsFrame(vars))
+}
+
+func (r *loopRange) Exec(vars *interpreter.ExecutionFrame) ref.Val {
+	value := r.InterpretableV2.Exec(vars)
+	turns := Items(value)
+	if turns == 0 {
 		return value
 	}
-	// There is no frame while cel-go folds constants.
-	if found, ok := vars.ResolveName(frameVariable); ok {
-		f := found.(*Frame)
-		if f.budget -= steps; f.budget < 0 {
-			return types.WrapErr(errTooMuchWork)
-		}
+	f := frameOf(vars)
+	if refusal := f.chargeSteps(turns * r.stepsPerTurn); refusal != nil {
+		return refusal
+	}
+	f.used.built += turns * r.stepsPerTurn * itemBytes
+	object, isMap := value.(traits.Mapper)
+	if !isMap {
+		return value
 	}
 	// A Go map's order would differ from run to run.
-	if object, isMap := value.(traits.Mapper); isMap && m.cost == costLoop {
-		return types.NewRefValList(types.DefaultTypeAdapter, sortedKeys(object))
+	keys := types.NewRefValList(types.DefaultTypeAdapter, sortedKeys(object))
+	if refusal := f.charge(sortPrice(keys)); refusal != nil {
+		return refusal
+	}
+	return keys
+}
+
+// chargedKey charges for all that lies in a value.
+type chargedKey struct{ interpreter.InterpretableV2 }
+
+func (k *chargedKey) Eval(vars interpreter.Activation) ref.Val {
+	return k.Exec(interpreter.AsFrame(vars))
+}
+
+func (k *chargedKey) Exec(vars *interpreter.ExecutionFrame) ref.Val {
+	value := k.InterpretableV2.Exec(vars)
+	if text, isText := value.(types.String); isText && len(text) <= shortText {
+		return value
+	}
+	f := frameOf(vars)
+	if refusal := f.exhausted(); refusal != nil {
+		return refusal
+	}
+	if refusal := f.charge(wholeSize(value, f.clauseLimit)); refusal != nil {
+		return refusal
 	}
 	return value
 }

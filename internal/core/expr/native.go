@@ -25,6 +25,15 @@ type scalar struct {
 	kind   scalarKind
 	text   string
 	number float64
+	read   int // the bytes that were gone through to find it
+}
+
+// read applies an operand, and counts the work of finding its value and of one pass over it.
+func (f *Frame) read(get operand, v *View) scalar {
+	s := get(v.Event)
+	f.Spend(s.read + len(s.text))
+	s.read = 0
+	return s
 }
 
 type scalarKind byte
@@ -78,17 +87,19 @@ func operandOn(t term, variable string) operand {
 		return nil
 	}
 	get, key := fields.objectFields[path[0]+"."+path[1]], path[2]
-	return func(e *event.Event) scalar {
-		switch value := get(e).Get(key); value.Type() {
+	return func(e *event.Event) (s scalar) {
+		object := get(e)
+		switch value := object.Get(key); value.Type() {
 		case 0:
-			return absent
+			s = absent
 		case '"':
-			return scalar{kind: textScalar, text: value.Text()}
+			s = scalar{kind: textScalar, text: value.Text()}
 		case '0':
 			_, number, _ := value.Number()
-			return exactNumber(number)
+			s = exactNumber(number)
 		}
-		return scalar{}
+		s.read = len(object)
+		return s
 	}
 }
 
@@ -110,7 +121,7 @@ func (j *Join) test() test {
 		return nil
 	}
 	return func(f *Frame) (bool, bool) {
-		a, b := own(f.Event.Event), other(f.Steps[step].Event)
+		a, b := f.read(own, f.Event), f.read(other, f.Steps[step])
 		return a == b, a.kind != otherScalar && b.kind != otherScalar
 	}
 }
@@ -156,7 +167,11 @@ func nativeTest(t term) (_ test, _ []Trigger, canFail bool) {
 	}
 	if selection := t.expr.AsSelect(); t.expr.Kind() == ast.SelectKind && selection.IsTestOnly() {
 		if get, key := t.compiler.library.objectFields[t.at(selection.Operand()).dotted()], selection.FieldName(); get != nil {
-			return func(f *Frame) (bool, bool) { return get(f.Event.Event).Get(key) != "", true }, Always(), false
+			return func(f *Frame) (bool, bool) {
+				object := get(f.Event.Event)
+				f.Spend(len(object))
+				return object.Get(key) != "", true
+			}, Always(), false
 		}
 	}
 	function, operands := t.call()
@@ -182,7 +197,7 @@ func nativeTest(t term) (_ test, _ []Trigger, canFail bool) {
 	if test, triggers := t.compiler.library.textFieldTest(function, left.dotted(), constant); test != nil {
 		return test, triggers, false
 	}
-	return comparison(function, func(f *Frame) scalar { return get(f.Event.Event) }, constantScalar(constant)), Always(), true
+	return comparison(function, func(f *Frame) scalar { return f.read(get, f.Event) }, constantScalar(constant)), Always(), true
 }
 
 // textFieldTest handles ==, != and in on the typed text fields.

@@ -14,6 +14,7 @@ import (
 type Struct[T any] struct {
 	Type   *types.Type
 	fields map[string]*types.FieldType
+	names  []string // of the fields, in order
 }
 
 // NewStruct declares a type.
@@ -25,6 +26,9 @@ func NewStruct[T any](l *Library, name string) *Struct[T] {
 
 // Field declares a field. has() holds for it unless its value is the zero value.
 func (s *Struct[T]) Field(name string, fieldType *types.Type, get func(*T) ref.Val) {
+	if at, known := slices.BinarySearch(s.names, name); !known {
+		s.names = slices.Insert(s.names, at, name)
+	}
 	s.fields[name] = &types.FieldType{
 		Type:    fieldType,
 		GetFrom: func(target any) (any, error) { return get(target.(*T)), nil },
@@ -37,6 +41,14 @@ func (s *Struct[T]) Field(name string, fieldType *types.Type, get func(*T) ref.V
 
 // Value wraps a pointer as a value of the type.
 func (s *Struct[T]) Value(target *T) ref.Val { return &structValue[T]{s, target} }
+
+// Target returns the pointer in a value of the type.
+func (s *Struct[T]) Target(value ref.Val) (*T, bool) {
+	if v, ok := value.(*structValue[T]); ok {
+		return v.target, true
+	}
+	return nil, false
+}
 
 // List wraps the items as a list of the type.
 func (s *Struct[T]) List(items []T) ref.Val {
@@ -70,10 +82,16 @@ func (v *structValue[T]) ConvertToType(to ref.Type) ref.Val {
 }
 
 func (v *structValue[T]) Equal(other ref.Val) ref.Val {
-	return types.Bool(other.Type() == v.Type() && Hash(v) == Hash(other))
+	twin, isSameType := other.(*structValue[T])
+	if !isSameType || twin.of != v.of {
+		return types.False
+	}
+	return types.Bool(twin.target == v.target || !slices.ContainsFunc(v.of.names, func(name string) bool {
+		return types.Equal(v.Get(types.String(name)), twin.Get(types.String(name))) == types.False
+	}))
 }
 
-func (v *structValue[T]) fieldNames() []string { return slices.Sorted(maps.Keys(v.of.fields)) }
+func (v *structValue[T]) fieldNames() []string { return v.of.names }
 
 // Get and IsSet serve a value whose type is not known until it is evaluated.
 func (v *structValue[T]) Get(name ref.Val) ref.Val {

@@ -72,16 +72,18 @@ func (t term) dotted() string { return strings.Join(t.path(), ".") }
 
 func (t term) plan() (cel.Program, error) {
 	part := ast.NewCheckedAST(ast.NewAST(t.expr, t.ast.SourceInfo()), t.ast.TypeMap(), t.ast.ReferenceMap())
-	return t.env.PlanProgram(part, cel.CustomDecoratorV2(meter(t.expr)), cel.EvalOptions(cel.OptOptimize))
+	return t.env.PlanProgram(part, cel.CustomDecoratorV2(t.meter()), cel.EvalOptions(cel.OptOptimize))
 }
 
 // evalOnce serves loading, errors and explanations, where planning each time costs little.
 func (t term) evalOnce(f *Frame) ref.Val {
+	f.Spend(planWork)
 	program, err := t.plan()
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	return f.run(program, t.scope)
+	value, _ := f.run(program, t.scope)
+	return f.bounded(value)
 }
 
 // constant returns the term's value if that depends on no variable, or else nil.

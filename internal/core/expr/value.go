@@ -48,31 +48,55 @@ func (v *Value) Type() *types.Type { return v.term.ast.GetType(v.term.expr.ID())
 
 func (v *Value) String() string { return v.term.String() }
 
-func (f *Frame) run(program cel.Program, scope *Scope) ref.Val {
-	outerScope, outerBudget := f.scope, f.budget
-	f.scope, f.budget = scope, MaxSteps
+// run evaluates a program within the limits of one clause, and says about how many bytes it built.
+func (f *Frame) run(program cel.Program, scope *Scope) (_ ref.Val, built int) {
+	if err := f.Overworked(); err != nil {
+		return types.WrapErr(err), 0
+	}
+	f.Spend(stepWork)
+	outerScope, outerUsage := f.scope, f.used
+	f.scope, f.used = scope, usage{}
 	value, _, err := program.Eval(f.exec)
-	f.scope, f.budget = outerScope, outerBudget
+	built = f.used.built
+	f.scope, f.used = outerScope, outerUsage
 	if value == nil {
-		return types.WrapErr(err)
+		return types.WrapErr(err), 0
+	}
+	return value, built
+}
+
+// bounded refuses a value that is too large to be hashed or written out, as one is that holds a text many times.
+func (f *Frame) bounded(value ref.Val) ref.Val {
+	switch value.(type) {
+	case types.Bool, *types.Err:
+		return value
+	}
+	size := wholeSize(value, maxBuiltBytes)
+	if f.Spend(min(size, maxBuiltBytes)); size > maxBuiltBytes {
+		return types.WrapErr(errTooLarge)
 	}
 	return value
 }
 
 func (v *Value) eval(f *Frame) ref.Val {
 	if v.memo < 0 {
-		return f.run(v.program, v.term.scope)
+		value, _ := f.run(v.program, v.term.scope)
+		return value
 	}
-	memo := &f.memo[v.memo]
-	if memo.stamp != f.Event.stamp {
-		*memo = memoEntry{f.Event.stamp, f.run(v.program, v.term.scope)}
+	if memo := &f.memo[v.memo]; memo.stamp == f.Event.stamp {
+		return memo.value
 	}
-	return memo.value
+	value, built := f.run(v.program, v.term.scope)
+	// One pattern's limit must not become the answer that another gets.
+	if f.Overworked() == nil && f.mayKeep(v.memo, value, built) {
+		f.memo[v.memo] = memoEntry{f.Event.stamp, value}
+	}
+	return value
 }
 
 // Eval returns the expression's value.
 func (v *Value) Eval(f *Frame) (ref.Val, error) {
-	value := v.eval(f)
+	value := f.bounded(v.eval(f))
 	if failure, failed := value.(*types.Err); failed {
 		return nil, &Failure{v, failure}
 	}
@@ -105,7 +129,7 @@ func (v *Value) nativeScalar(f *Frame) scalar {
 	if v.native == nil {
 		return scalar{}
 	}
-	return v.native(f.Event.Event)
+	return f.read(v.native, f.Event)
 }
 
 // Hash returns the Hash of the value.

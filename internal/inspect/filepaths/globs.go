@@ -13,7 +13,10 @@ import (
 // A glob that starts at a root, a drive or "~" is anchored there; any other fits at any depth,
 // in any letter case. "**" stands for any number of folders, or none. An entry that starts
 // with "!" is an exception, and the last entry that fits a path decides.
-type Globs struct{ globs []glob }
+type Globs struct {
+	globs    []glob
+	segments int // of all globs, each once for every way to choose among its {alternatives}
+}
 
 type glob struct {
 	segments []segment
@@ -53,8 +56,29 @@ func NewGlobs(entries []string) *Globs {
 			}
 		}
 		list.globs = append(list.globs, g)
+		list.segments += len(g.segments) * (1 + len(text)/longGlob) * choices(text)
 	}
 	return list
+}
+
+// A glob counts once more for each so many bytes.
+const longGlob = 128
+
+// choices bounds the ways to read a glob's {alternatives}, each of which may be tried.
+func choices(text string) int {
+	const tooMany = 1 << 28
+	ways := 1
+	for _, group := range strings.Split(text, "{")[1:] {
+		ways = min(ways*(1+strings.Count(group, ",")), tooMany)
+	}
+	return ways
+}
+
+// Work bounds that of Has, in the units that expressions are metered in.
+func (l *Globs) Work(name string) int {
+	const bytesPerPart, partWork, tooMany = 64, 4, 1 << 32
+	parts := 1 + strings.Count(name, "/") + len(name)/bytesPerPart
+	return 4*len(name) + partWork*parts*min(l.segments, tooMany)
 }
 
 // literalRun gives the first text of a segment that is no wildcard.

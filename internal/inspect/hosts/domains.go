@@ -13,6 +13,9 @@ type Domains struct {
 	ranges []netip.Prefix
 }
 
+// longestName is more than any domain's, and keeps a text of many dots from being hashed once for each.
+const longestName = 1024
+
 // NewDomains takes entries such as "example.com", "*.example.com", "10.0.0.7" and "10.0.0.0/8".
 func NewDomains(entries []string) *Domains {
 	d := &Domains{names: make(map[string]bool, len(entries))}
@@ -63,7 +66,7 @@ func (d *Domains) hasHost(host string) bool {
 		return d.names[host] || slices.ContainsFunc(d.ranges, func(p netip.Prefix) bool { return p.Contains(address) })
 	}
 	for more := host != ""; more; _, host, more = strings.Cut(host, ".") {
-		if d.names[host] {
+		if len(host) <= longestName && d.names[host] {
 			return true
 		}
 	}

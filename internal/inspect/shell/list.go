@@ -83,6 +83,18 @@ func (l *List) Permits(c *Command) bool {
 	return c.ReadOnly || c.delegated || c.passesOn || !c.tampered && c.Unreadable == "" && c.Doubt == "" && l.best(c, true) == yes
 }
 
+// Work bounds that of trying a command against the list, in the units that expressions are metered in.
+func (l *List) Work(c *Command) int {
+	const globWork, wordWork = 8, 16
+	tried := len(l.byProgram[c.Name]) + len(l.byProgram[family(c.Name)])
+	for _, e := range l.globs {
+		if len(e.options)+len(e.subcommands) > 0 {
+			tried++
+		}
+	}
+	return len(l.globs)*(globWork+len(c.Name)) + wordWork*(1+tried*len(c.words))
+}
+
 func (l *List) best(c *Command, samePath bool) fit {
 	best := no
 	try := func(e entry) {

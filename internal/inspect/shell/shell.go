@@ -104,7 +104,11 @@ func Unreadable(why string) *Line {
 // Text gives the command with its arguments, cut to a length that suits a message.
 func (c *Command) Text() string {
 	const maxBytes = 200
-	text := strings.TrimSpace(c.Name + " " + strings.Join(c.Args, " "))
+	text := c.Name[:min(len(c.Name), 2*maxBytes)]
+	for i := 0; i < len(c.Args) && len(text) <= 2*maxBytes; i++ {
+		text += " " + c.Args[i][:min(len(c.Args[i]), 2*maxBytes)]
+	}
+	text = strings.TrimSpace(text)
 	if len(text) > maxBytes {
 		return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 	}
