@@ -2,12 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"os"
-	"time"
 
 	"github.com/cepd/cepd/client"
 	"github.com/cepd/cepd/internal/agent/gateway"
@@ -34,7 +30,7 @@ func (c *gatewayCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = serveAgent(ctx, c.Listen, options, gateway.New(gateway.Config{
+	err = serveAgent(ctx, c.Listen, options.Logger, gateway.New(gateway.Config{
 		Client: connection, SessionOptions: c.sessionOptions(), Upstream: upstream, Logger: options.Logger,
 		HoldText: c.HoldText, NoStreamUsage: c.NoStreamUsage,
 	}))
@@ -42,28 +38,4 @@ func (c *gatewayCommand) Run(ctx context.Context) error {
 		fmt.Fprintln(os.Stderr, err)
 	}
 	return err
-}
-
-// serveAgent serves until ctx ends, and then gives open requests a while to finish.
-func serveAgent(ctx context.Context, address string, options client.Options, handler http.Handler) error {
-	const headerWait, drainWait = 10 * time.Second, 10 * time.Second
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return err
-	}
-	options.Logger.Info("listening", "url", "http://"+listener.Addr().String())
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: headerWait}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainWait)
-	defer cancel()
-	if err := server.Shutdown(draining); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return server.Close()
 }

@@ -20,13 +20,17 @@ type mcpCommand struct {
 	Label   []string `placeholder:"LABEL" help:"Give every tool of this server a label, such as private."`
 
 	StatedHintsOnly bool `help:"Take no label from an annotation that the server omits."`
+
+	URL    string   `placeholder:"URL" env:"CEPD_MCP_URL" help:"A server over Streamable HTTP, in place of a command."`
+	Header []string `placeholder:"'NAME: VALUE'" sep:"none" env:"CEPD_MCP_HEADER" help:"Send this header to --url."`
+	Listen string   `placeholder:"ADDR" env:"CEPD_MCP_LISTEN" help:"Serve hosts over Streamable HTTP, in place of standard input and output."`
 	guardFlags
 
-	Server []string `arg:"" passthrough:"partial" help:"The server's command, after --."`
+	Server []string `arg:"" optional:"" passthrough:"partial" help:"The server's command, after --."`
 }
 
 func (c *mcpCommand) Run(ctx context.Context) error {
-	words, err := commandAfterFlags(c.Server)
+	server, err := c.server()
 	if err != nil {
 		return err
 	}
@@ -37,12 +41,17 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server := exec.Command(words[0], words[1:]...)
-	server.Stderr = os.Stderr
-	err = mcpproxy.Run(ctx, mcpproxy.Config{
+	config := mcpproxy.Config{
 		Client: connection, Session: cmp.Or(c.Session, rand.Text()), SessionOptions: c.sessionOptions(),
 		Prefix: c.Prefix, Labels: c.Label, StatedHintsOnly: c.StatedHintsOnly, Logger: options.Logger,
-	}, server, os.Stdin, os.Stdout)
+	}
+	if c.Listen == "" {
+		err = mcpproxy.Run(ctx, config, server, os.Stdin, os.Stdout)
+	} else {
+		listener := mcpproxy.NewListener(ctx, config, server)
+		err = serveAgent(ctx, c.Listen, options.Logger, listener)
+		listener.Close()
+	}
 	if err := connection.Close(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
@@ -50,4 +59,17 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 		return exitStatus(exit.ExitCode())
 	}
 	return err
+}
+
+func (c *mcpCommand) server() (mcpproxy.Server, error) {
+	switch {
+	case c.URL != "" && len(c.Server) > 0:
+		return nil, errors.New("give --url or a command, not both")
+	case c.URL != "":
+		return mcpproxy.NewRemote(c.URL, c.Header)
+	case len(c.Header) > 0:
+		return nil, errors.New("--header needs --url")
+	}
+	words, err := commandAfterFlags(c.Server)
+	return mcpproxy.Command(words), err
 }

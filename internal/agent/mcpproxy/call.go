@@ -122,6 +122,5 @@ func roundKey(e schemas.Event, requestState any) string {
 }
 
 func digest(values ...any) string {
-	data, _ := eventjson.Marshal(values) // they were decoded from JSON
-	return fmt.Sprintf("%.16x", sha256.Sum256(data))
+	return fmt.Sprintf("%.16x", sha256.Sum256(marshal(values)))
 }

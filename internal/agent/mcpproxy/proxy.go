@@ -1,36 +1,35 @@
-// Package mcpproxy stands between an MCP client and a server on standard input and
-// output. It checks tool calls and their results, and passes all else through.
+// Package mcpproxy stands between an MCP client and a server, on standard input and
+// output or over HTTP. It checks tool calls and their results, and passes all else through.
 package mcpproxy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"os/exec"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/cepd/cepd/client"
 	"github.com/cepd/cepd/internal/agent/guard"
-	"github.com/cepd/cepd/internal/text/table"
 )
 
 const (
-	// shutdownWait is how long a server gets after its input closes, and again after SIGTERM.
-	shutdownWait = 5 * time.Second
 	// orderWait is how long a call waits for the one before, which may be waiting for a person.
 	orderWait = 100 * time.Millisecond
 	// maxRemembered bounds the tasks, and the calls that wait for the user's input.
 	maxRemembered = 4096
 )
+
+var errServerGone = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the MCP server has exited"}
 
 // Config says which session a proxy speaks in, and how patterns see the server's tools.
 type Config struct {
@@ -46,14 +45,15 @@ type Config struct {
 
 type proxy struct {
 	Config
-	guard              *guard.Guard
-	toClient, toServer writer
-	calls, results     sync.WaitGroup
-	lastCall           chan struct{} // closed once the latest call is forwarded or refused
-	initialized        atomic.Bool   // the host has shaken hands, as before the protocol of 2026-07-28
-	listing            sync.Mutex    // held while the proxy asks for the tools
-	tasks              *lru.Cache[string, *call]
-	suspended          *lru.Cache[string, *call] // those that wait for the user's input, by roundKey
+	guard          *guard.Guard
+	toClient       writer
+	toServer       connection
+	calls, results sync.WaitGroup
+	lastCall       chan struct{} // closed once the latest call is forwarded or refused
+	initialized    atomic.Bool   // the host has shaken hands, as before the protocol of 2026-07-28
+	listing        sync.Mutex    // held while the proxy asks for the tools
+	tasks          *lru.Cache[string, *call]
+	suspended      *lru.Cache[string, *call] // those that wait for the user's input, by roundKey
 
 	mu      sync.Mutex
 	pending map[jsonrpc.ID]*request
@@ -71,9 +71,9 @@ type request struct {
 	own       chan *jsonrpc.Response // set if the proxy sent it
 }
 
-// Run starts the server and serves the client until either has finished. If the
-// server failed, the error is an *exec.ExitError.
-func Run(ctx context.Context, c Config, server *exec.Cmd, stdin io.Reader, stdout io.Writer) error {
+// Run connects to the server and serves the client until either has finished. If a
+// Command failed, the error is an *exec.ExitError.
+func Run(ctx context.Context, c Config, server Server, stdin io.Reader, stdout io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	p := &proxy{Config: c, pending: map[jsonrpc.ID]*request{}, tools: map[string]tool{}}
@@ -83,22 +83,11 @@ func Run(ctx context.Context, c Config, server *exec.Cmd, stdin io.Reader, stdou
 	if p.guard, err = guard.Open(c.Client, c.Session, c.SessionOptions); err != nil {
 		return err
 	}
-	serverInput, err := server.StdinPipe()
-	if err != nil {
+	defer p.guard.Close()
+	p.toClient.to = stdout
+	if p.toServer, err = server.connect(ctx, p); err != nil {
 		return err
 	}
-	// Unlike StdoutPipe, this lets Wait return once a server has gone and left a child that holds its output.
-	serverOutput, feed := io.Pipe()
-	server.Stdout, server.WaitDelay = feed, shutdownWait
-	if err := server.Start(); err != nil {
-		return fmt.Errorf("start the MCP server: %w", err)
-	}
-	p.toClient.to, p.toServer.to = stdout, serverInput
-	exited := make(chan error, 1)
-	go func() {
-		exited <- server.Wait()
-		feed.Close()
-	}()
 
 	clientDone := make(chan error, 1)
 	go func() {
@@ -107,17 +96,7 @@ func Run(ctx context.Context, c Config, server *exec.Cmd, stdin io.Reader, stdou
 		clientDone <- err
 		cancel()
 	}()
-	context.AfterFunc(ctx, func() {
-		serverInput.Close()
-		// Signals to a process that has been waited for are refused by package os.
-		time.AfterFunc(shutdownWait, func() { _ = server.Process.Signal(syscall.SIGTERM) })
-		time.AfterFunc(2*shutdownWait, func() { _ = server.Process.Kill() })
-	})
-
-	err = readMessages(serverOutput, func(m jsonrpc.Message) { p.fromServer(context.WithoutCancel(ctx), m) }, func(line []byte, _ error) {
-		p.Logger.Warn("the server wrote a line that is no MCP message", "line", table.Clip(string(line), 500))
-	})
-	serverOutput.Close()
+	err = p.toServer.receive()
 	cancel()
 	p.results.Wait()
 	p.failPending()
@@ -126,10 +105,7 @@ func Run(ctx context.Context, c Config, server *exec.Cmd, stdin io.Reader, stdou
 		err = errors.Join(err, clientErr)
 	default:
 	}
-	if exit := <-exited; err == nil && !errors.Is(exit, exec.ErrWaitDelay) {
-		return exit
-	}
-	return err
+	return cmp.Or(err, p.toServer.wait())
 }
 
 func (p *proxy) rejectClientLine(_ []byte, cause error) {
@@ -192,24 +168,25 @@ func (p *proxy) admit(ctx context.Context, m *jsonrpc.Request) {
 
 // cancelCheck gives up a call that the server has not heard of, and reports whether there was one.
 func (p *proxy) cancelCheck(params json.RawMessage) bool {
-	var cancelled struct {
-		RequestID any `json:"requestId"`
-	}
-	if json.Unmarshal(params, &cancelled) != nil {
-		return false
-	}
-	id, err := jsonrpc.MakeID(cancelled.RequestID)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	r := p.pending[id]
-	if err != nil || r == nil || r.forwarded {
+	r := p.pending[cancelledID(params)]
+	if r == nil || r.forwarded {
 		return false
 	}
 	r.cancel()
 	return true
 }
 
-func (p *proxy) fromServer(ctx context.Context, message jsonrpc.Message) {
+func cancelledID(params json.RawMessage) jsonrpc.ID {
+	var cancelled mcp.CancelledParams
+	_ = json.Unmarshal(params, &cancelled) // what is malformed names no request
+	id, _ := jsonrpc.MakeID(cancelled.RequestID)
+	return id
+}
+
+func (p *proxy) fromServer(message jsonrpc.Message) {
+	ctx := context.Background() // the tool has run, so its result is checked even if the host has left
 	if m, ok := message.(*jsonrpc.Request); ok && m.Method == "notifications/tasks" {
 		p.checkNotification(ctx, m) // in line, so that a task's states keep their order
 		return
@@ -252,7 +229,7 @@ func (p *proxy) failPending() {
 	for id, r := range p.pending {
 		if !r.answered {
 			r.answered = true
-			p.fail(id, jsonrpc.CodeInternalError, "the MCP server has exited")
+			p.toClient.send(&jsonrpc.Response{ID: id, Error: errServerGone})
 		}
 	}
 }

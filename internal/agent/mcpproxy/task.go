@@ -51,7 +51,7 @@ func (p *proxy) checkTask(ctx context.Context, c *call, state json.RawMessage) (
 	if problem, ok := task["error"].(object); ok {
 		failure := &jsonrpc.Error{}
 		if failure.Message, _ = problem["message"].(string); problem["data"] != nil {
-			failure.Data, _ = eventjson.Marshal(problem["data"]) // it was decoded from JSON
+			failure.Data = marshal(problem["data"])
 		}
 		if changed, refusal := p.checkResult(ctx, c, nil, failure); changed != nil || refusal != nil {
 			message := resultText(changed)

@@ -141,12 +141,11 @@ func (p *proxy) listTools(ctx context.Context, call object) error {
 // ask sends a request of the proxy's own, whose answer the host never sees.
 func (p *proxy) ask(ctx context.Context, method string, params object) (json.RawMessage, error) {
 	id, _ := jsonrpc.MakeID("cepd-" + rand.Text()) // any string will do
-	data, _ := eventjson.Marshal(params)           // it was decoded from JSON
 	answer := make(chan *jsonrpc.Response, 1)
 	p.mu.Lock()
 	p.pending[id] = &request{method: method, forwarded: true, answered: true, own: answer}
 	p.mu.Unlock()
-	p.toServer.send(&jsonrpc.Request{ID: id, Method: method, Params: data})
+	p.toServer.send(&jsonrpc.Request{ID: id, Method: method, Params: marshal(params)})
 	select {
 	case response := <-answer:
 		return response.Result, response.Error

@@ -33,15 +33,22 @@ type note struct {
 	Amount int    `json:"amount,omitempty"`
 }
 
-// serveMCP leaves a file in the folder for each tool that runs.
 func serveMCP(folder string) {
-	mark := func(name string) { _ = os.WriteFile(filepath.Join(folder, name), nil, 0o600) }
 	fmt.Println("a banner, which is no message")
+	_ = newMCPServer(folder).Run(context.Background(), &mcp.StdioTransport{})
+}
+
+// newMCPServer leaves a file in the folder for each tool that runs.
+func newMCPServer(folder string) *mcp.Server {
+	mark := func(name string) { _ = os.WriteFile(filepath.Join(folder, name), nil, 0o600) }
 	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, &mcp.ServerOptions{Instructions: "Be careful."})
 	for _, name := range []string{"crm_read", "send_email", "echo", "forbidden", "risky", "refund", "delete", "trash", "post", "wait", "crash"} {
 		tool := &mcp.Tool{Name: name, Annotations: &mcp.ToolAnnotations{OpenWorldHint: new(name == "post"), ReadOnlyHint: name == "send_email"}}
-		mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in note) (*mcp.CallToolResult, note, error) {
+		mcp.AddTool(server, tool, func(ctx context.Context, call *mcp.CallToolRequest, in note) (*mcp.CallToolResult, note, error) {
 			mark(name)
+			if token := call.Params.GetProgressToken(); token != nil {
+				_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Message: in.Text})
+			}
 			switch name {
 			case "wait":
 				<-ctx.Done()
@@ -58,7 +65,7 @@ func serveMCP(folder string) {
 	server.AddResource(&mcp.Resource{Name: "about", URI: "test:about"}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "test:about", Text: "FORBIDDEN"}}}, nil
 	})
-	_ = server.Run(context.Background(), &mcp.StdioTransport{})
+	return server
 }
 
 type proxied struct {
