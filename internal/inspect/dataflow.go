@@ -123,6 +123,9 @@ func declareDataFlow(l *expr.Library) {
 	l.EventFunction("forgot", oneText, types.BoolType, 0, true, func(v *expr.View, args ...ref.Val) ref.Val {
 		return types.Bool(memoryOf(v).Forgot(string(args[0].(types.String))))
 	})
+	l.EventFunction("heard_user", nil, types.BoolType, 0, true, func(v *expr.View, _ ...ref.Val) ref.Val {
+		return types.Bool(len(memoryOf(v).UserMessages()) > 0)
+	})
 	l.Function("action_of", oneText, types.StringType, func(args ...ref.Val) ref.Val {
 		return types.String(flow.Action(string(args[0].(types.String))))
 	})

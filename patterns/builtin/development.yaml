@@ -16,6 +16,8 @@ mode: shadow
 ---
 {override: exfil.private-to-stranger, mode: enforce}
 ---
+{override: exfil.private-user-unheard, mode: enforce}
+---
 {override: escalation.terminate, mode: enforce}
 ---
 {override: liveness.terminate-unacknowledged, mode: enforce}

@@ -18,6 +18,8 @@ mode: disabled
 ---
 {override: exfil.private-to-stranger, mode: enforce}
 ---
+{override: exfil.private-user-unheard, mode: enforce}
+---
 {override: loop.cycle, mode: enforce}
 ---
 {override: shell.denied, mode: enforce}

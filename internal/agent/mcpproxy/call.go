@@ -109,6 +109,7 @@ func (p *proxy) eventOf(ctx context.Context, name string, args, params object) s
 		}
 	}
 	e.ID, e.CallID, e.Labels = rand.Text(), rand.Text(), p.labelsOf(ctx, name, params)
+	e.Attrs = object{"proxy": "mcp"} // so that patterns know that the user's words may be missing
 	return e
 }
 

@@ -100,3 +100,18 @@ func TestMCPCallsOfSeveralMessages(t *testing.T) {
 		}
 	})
 }
+
+func TestMCPProxyAsksWhereItHasNotHeardTheUser(t *testing.T) {
+	t.Parallel()
+	const labels = `tools: [{match: [crm_read], labels: [private]}, {match: [post], labels: [external], targets: [to]}]`
+	const record = "Ana Ruiz, 52 Birch Lane, account 88213407"
+	d := cepdtest.Start(t, cepdtest.Options{Sources: []string{"builtin:minimal"}, Patterns: labels})
+	p := startProxy(t, d.NATS)
+	p.call("crm_read", note{Text: record})
+	if got := p.call("post", note{To: "x@other.test", Text: record}); !strings.Contains(got, "needs a person's approval") || p.ran("post") {
+		t.Error(got)
+	}
+	if got := p.call("echo", note{}); !strings.HasPrefix(got, "ok") {
+		t.Error(got)
+	}
+}

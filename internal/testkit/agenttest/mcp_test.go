@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 type note struct {
 	Text   string `json:"text,omitempty"`
 	Amount int    `json:"amount,omitempty"`
+	To     string `json:"to,omitempty"`
 }
 
 func serveMCP(folder string) {
