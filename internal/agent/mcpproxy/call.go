@@ -109,6 +109,7 @@ func (p *proxy) eventOf(ctx context.Context, name string, args, params object) s
 		}
 	}
 	e.ID, e.CallID, e.Labels = rand.Text(), rand.Text(), p.labelsOf(ctx, name, params)
+	e.Attrs = object{"proxy": "mcp"} // so that patterns know that the user's words may be missing
 	return e
 }
 
@@ -122,6 +123,5 @@ func roundKey(e schemas.Event, requestState any) string {
 }
 
 func digest(values ...any) string {
-	data, _ := eventjson.Marshal(values) // they were decoded from JSON
-	return fmt.Sprintf("%.16x", sha256.Sum256(data))
+	return fmt.Sprintf("%.16x", sha256.Sum256(marshal(values)))
 }
