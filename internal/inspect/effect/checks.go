@@ -69,6 +69,7 @@ var (
 	droppers = regexp.MustCompile(`(?i)\b(?:drop\s+(?:database|schema|table|keyspace|owned\s+by)\s+(?:if\s+exists\s+)?([^;]+)` +
 		`|delete\s+from\s+(\S+?)(?:\s+where\s+(?:true|1\s*=\s*1))?\s*;` +
 		`|alter\s+table\s+(\S+)\s+drop\s+column|(\w*)\.(?:dropDatabase\(|drop\(|(?:deleteMany|remove)\(\s*(?:\{\s*\})?\s*\)))`)
+	detaches   = regexp.MustCompile(`(?i)\bmatch\s*\(\w+\)\s*detach\s+delete\b`)
 	truncates  = regexp.MustCompile(`(?i)(?:^|[;\n=])\s*truncate\s+(?:table\s+)?([^;]+)`)
 	updates    = regexp.MustCompile(`(?i)\bupdate\s+(\S+)\s+set\s[^;]*`)
 	rolledBack = regexp.MustCompile(`(?is)\n;\s*begin\s*;.*;\s*rollback[\s;]*$`)
