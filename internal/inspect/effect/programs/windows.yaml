@@ -102,8 +102,6 @@ clear-recyclebin:
 publish-module publish-script publish-psresource:
   topics: module gallery
   publish: [any]
-choco:
-  publish: [push]
 invoke-sqlcmd:
   topics: database db table schema
   destroy: ["@drops-data"]
