@@ -124,3 +124,15 @@ type Passage struct {
 	Tool     string `json:"tool,omitempty"`
 	Text     string `json:"text"` // with secrets masked
 }
+
+// Place names the event that held the passage.
+func (p *Passage) Place() string {
+	place := p.EventID
+	if p.Tool != "" {
+		place += " (" + p.Tool + ")"
+	}
+	if p.Session != "" {
+		place += " of agent " + p.Agent + ", session " + p.Session
+	}
+	return place
+}

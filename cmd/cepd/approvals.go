@@ -49,6 +49,9 @@ func (c *approvalsShow) Run(ctx context.Context, parent *approvalsCommand) error
 	}
 	say("Agent %s, session %s, asked at %s UTC.", a.Agent, a.Session, a.Asked.Format(time.DateTime))
 	say("%s (%s): %s", a.Pattern, a.Severity, a.Reason)
+	if a.Passage != nil {
+		say("The passage that asked for it, in %s: %s", a.Passage.Place(), a.Passage.Text)
+	}
 	if r := a.Review; r != nil && r.State == schemas.ReviewPending {
 		say("The reviewer has not answered yet.")
 	} else if r != nil {

@@ -17,6 +17,7 @@ type commands struct {
 	Test     testCommand     `cmd:"" group:"Write patterns" help:"Run the tests in pattern files."`
 	Replay   replayCommand   `cmd:"" group:"Write patterns" help:"Run patterns over recorded events, an exported log or chat transcripts."`
 	Explain  explainCommand  `cmd:"" group:"Write patterns" help:"Say why a pattern did or did not match in a recorded session."`
+	Tools    toolsCommand    `cmd:"" group:"Write patterns" help:"Show the labels that recorded tools were given or inferred, and write those as YAML to correct."`
 	Backtest backtestCommand `cmd:"" group:"Write patterns" help:"Show what a candidate would have done differently with the archived events."`
 	Draft    draftCommand    `cmd:"" group:"Write patterns" help:"Have a language model write a pattern with tests, and submit it as a proposal."`
 

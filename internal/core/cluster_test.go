@@ -92,9 +92,12 @@ func (c *cluster) run(lane, records int) {
 			l.sent, c.outcomes = l.read, append(c.outcomes, effects.Outcomes...)
 		}
 		for _, a := range effects.Appends {
-			if a.Wide {
+			switch {
+			case a.Wide:
 				c.add(3, true, a.Data)
-			} else {
+			case a.Agent == "":
+				c.add(everyLane, true, a.Data)
+			default:
 				c.add(partitionOf(a.Agent, a.Session), true, a.Data)
 			}
 		}

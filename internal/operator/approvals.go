@@ -29,6 +29,7 @@ type Approval struct {
 	Severity schemas.Severity `json:"severity"`
 	Reason   string           `json:"reason"`
 	Evidence []string         `json:"evidence"`
+	Passage  *schemas.Passage `json:"passage,omitempty"`
 	Review   *schemas.Review  `json:"review,omitempty"`
 	Modified bool             `json:"modified"`
 	Masked   bool             `json:"masked"`
@@ -41,7 +42,7 @@ func approvalOf(waiting core.Approval, reveal bool) Approval {
 	a := Approval{
 		ID: ask.ID, Agent: ask.Agent, Session: ask.Session, Asked: ask.Time, Expires: ask.Expires, Pattern: ask.Pattern,
 		Severity: ask.Severity, Reason: ask.Reason, Evidence: ask.Evidence, Event: view.Of(waiting.Event),
-		Modified: ask.Tool != "" || ask.Args != nil || ask.Text != nil, Review: ask.Review,
+		Modified: ask.Tool != "" || ask.Args != nil || ask.Text != nil, Review: ask.Review, Passage: ask.Passage,
 	}
 	if a.Event.Time, a.Event.Check = ask.Time, true; !reveal {
 		a.Reason, a.Masked = secret.Mask(a.Reason), a.Event.Mask()

@@ -163,7 +163,11 @@ func (x *Explainer) Finish(entry replay.Entry, effects *core.Effects) error {
 	for _, o := range effects.Outcomes {
 		if o.Type == schemas.TypeMatch && o.Pattern == x.Pattern && x.owns(o.Agent, o.Session) {
 			x.Matches++
-			x.print(o.Time.UnixNano(), "=> "+describeMatch(o), "reason: "+o.Reason, "evidence: "+strings.Join(o.Evidence, ", "))
+			notes := []string{"reason: " + o.Reason, "evidence: " + strings.Join(o.Evidence, ", ")}
+			if o.Passage != nil {
+				notes = append(notes, fmt.Sprintf("passage, in %s: %s", o.Passage.Place(), o.Passage.Text))
+			}
+			x.print(o.Time.UnixNano(), "=> "+describeMatch(o), notes...)
 		}
 	}
 	return nil

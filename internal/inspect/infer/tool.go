@@ -16,6 +16,11 @@ type Definition struct {
 	Annotations   event.Object
 }
 
+// Same reports whether two definitions lead to the same reading.
+func (d Definition) Same(other Definition) bool {
+	return d.Description == other.Description && d.Annotations == other.Annotations
+}
+
 // OfTool reads a call by its tool's name, its arguments and any definitions of the tool.
 func OfTool(name string, args event.Object, definitions ...Definition) *Reading {
 	r := &Reading{Words: flow.NameWords(name)}

@@ -33,6 +33,14 @@ function reviewNotice(review) {
   return review && notice(review.state === 'referred' ? 'warn' : 'info', texts[review.state]());
 }
 
+function planted({ agent, session, passage }) {
+  if (!passage) return null;
+  const reader = passage.session ? passage : { agent, session };
+  return h('div.part.passage',
+    h('small.muted', 'The passage that asked for it, from ', name(passage.tool || 'an input'), ' in ', sessionLink(reader, passage.position)),
+    folded(passage.text, longPart));
+}
+
 function result(verdict, approved) {
   const stands = approved && !['allow', 'modify', 'warn'].includes(verdict.action);
   if (stands) return ['Approved, but a stronger action now applies: ', actionBadge(verdict.action), ' ', verdict.reason];
@@ -51,6 +59,7 @@ function requestCard(approval) {
     padded(
       h('div', h('p.question.reason', approval.reason || 'A pattern asks for a person.'),
         h('div.row', sessionLink(approval, approval.event.position), patternLink(approval.pattern), severityMark(approval.severity)), opinion),
+      planted(approval),
       body),
     footer);
   let state = 'waiting';
