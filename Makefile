@@ -6,6 +6,7 @@ VENV := .venv
 PYTHON ?= python3
 GOTESTFLAGS ?= -race
 FUZZTIME ?= 30s
+FUZZ ?= .
 
 .PHONY: build clickhouse demo setup test test-go test-python lint lint-go lint-python bench chaos fuzz
 
@@ -51,12 +52,14 @@ bench:
 chaos: clickhouse
 	CEPD_CHAOS=5m go test ./internal/daemon/chaos -run Chaos -v -timeout 20m
 
-# Go fuzzes one target at a time, so each gets FUZZTIME in turn.
+# Go fuzzes one target at a time, so each gets FUZZTIME in turn. FUZZ is a regular expression on "folder:FuzzName".
+# Left alone, Go would spend up to a minute on shrinking each input that merely reaches new code.
 fuzz:
-	@grep -rE --include='*_test.go' --exclude-dir=bench --exclude-dir='.?*' -o '^func Fuzz[A-Za-z0-9_]*' . | \
-	while IFS=': ' read -r file _ target; do \
-		echo "$$target in $${file%/*}"; \
-		go test "$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	@targets=$$(grep -rE --include='*_test.go' --exclude-dir=bench --exclude-dir='.?*' -o '^func Fuzz[A-Za-z0-9_]*' . | \
+		sed 's,/[^/]*:func ,:,' | sort | grep -E -e '$(value FUZZ)') || { echo 'no fuzz target fits FUZZ' >&2; exit 1; }; \
+	for target in $$targets; do \
+		echo "$$target"; \
+		go test "$${target%:*}" -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $(FUZZFLAGS) || exit; \
 	done
 
 $(GOLANGCI):

@@ -63,7 +63,7 @@ func (g *gate) admit(record *Record, a *arrival) {
 		return
 	}
 	s := g.roster.openWithHash(incoming, a.hash)
-	if refusal := g.quota.exceedsRate(s, incoming); refusal != nil {
+	if refusal := g.quota.exceedsRate(incoming); refusal != nil {
 		g.out.reject(incoming, refusal)
 		return
 	}

@@ -25,6 +25,7 @@ const (
 	Approve   ControlType = "approve"   // answer the ask for EventID
 	Refuse    ControlType = "refuse"
 	Reviewed  ControlType = "review"  // end the review of the ask for EventID
+	Slowed    ControlType = "slowed"  // tell Agent, in Session, that its events are being held back
 	forward   ControlType = "forward" // a judged event, for the wide lane
 	act       ControlType = "act"     // a match of the wide lane, for its session's lane
 	share     ControlType = "share"   // what a session of a job has had, for the other partitions

@@ -46,6 +46,9 @@ type Options struct {
 	Sets *SetCache
 	// Trace, if set, is shown each judgement. It must change nothing but the frame's variables.
 	Trace func(*expr.Frame, *window.Judgement)
+	// Aside, if set, is handed long work that no effect waits for. It may run that on any goroutine, or
+	// never: a later record that needs the result waits for it, or does the work itself.
+	Aside func(chore func())
 }
 
 // Engine is not safe for concurrent use.
@@ -66,6 +69,7 @@ type common struct {
 	roster roster
 	out    outbox
 	packer packer
+	aside  func(chore func()) // or nil
 
 	precedent *Precedent // of the record at hand
 }
@@ -90,7 +94,7 @@ type lane interface {
 
 // New returns an engine whose first record must be a Configure.
 func New(options Options) *Engine {
-	c := new(common)
+	c := &common{aside: options.Aside}
 	c.roster.init(&c.clock, &c.policy.config.Limits)
 	c.out.clock, c.out.roster = &c.clock, &c.roster
 

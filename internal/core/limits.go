@@ -23,6 +23,8 @@ var (
 	errOpenCalls  = limitError("open_calls", "the session has more than the limit of %d calls without a result; the oldest is forgotten", maxOpenCalls)
 	errOpenAsks   = limitError("open_asks", "the session has more than the limit of %d unanswered asks; the oldest is denied", maxOpenAsks)
 	errLaneRecord = limitError("lane_record", "the event is too large to pass to the patterns that span partitions")
+	errSlowed     = limitError("share", "the agent sends more than its share of events, bytes or work, so its events "+
+		"wait their turn; none is dropped, but its checks may get no verdict in time")
 )
 
 func errEventsPerKey(pattern string) *expr.LimitError {
@@ -40,7 +42,7 @@ type quota struct {
 const RateLimit = "events_per_second"
 
 // exceedsRate spends one event of the agent's rate, by the log's clock.
-func (q *quota) exceedsRate(s *session, incoming *event.Event) error {
+func (q *quota) exceedsRate(incoming *event.Event) error {
 	perSecond := q.policy.config.Limits.EventsPerSecond
 	if perSecond <= 0 {
 		return nil
@@ -51,12 +53,16 @@ func (q *quota) exceedsRate(s *session, incoming *event.Event) error {
 		return nil
 	}
 	limit := limitError(RateLimit, "the agent is over its rate limit of %d events a second", perSecond)
-	// A check is told by its verdict. Of any other event, the agent would never learn that it was refused.
-	if match := q.out.reportLimit(incoming, limit); match != nil && !incoming.Check && !q.policy.config.Observe {
-		match.Action = schemas.Warn
-		q.enforcer.command(s, match, false)
-	}
+	q.report(incoming, limit)
 	return limit
+}
+
+// report also warns the agent, which would otherwise never learn of it. A check is told by its verdict.
+func (q *quota) report(subject *event.Event, limit *expr.LimitError) {
+	if match := q.out.reportLimit(subject, limit); match != nil && !subject.Check && !q.policy.config.Observe {
+		match.Action = schemas.Warn
+		q.enforcer.command(nil, match, false) // only a quarantine needs the session
+	}
 }
 
 const totalBytesLimit = "total_bytes"

@@ -70,7 +70,7 @@ func (l *localLane) act(control Control) error {
 	return nil
 }
 
-// obey carries out an operator's record.
+// obey carries out an operator's record, or the daemon's.
 func (l *localLane) obey(control Control) error {
 	if control.Agent == "" {
 		return fmt.Errorf("the %s record names no agent", control.Type)
@@ -80,6 +80,9 @@ func (l *localLane) obey(control Control) error {
 		l.enforcer.terminate(control)
 	case Release:
 		return l.enforcer.release(control.Agent, control.Session)
+	case Slowed:
+		subject := &event.Event{Agent: control.Agent, Session: control.Session, Position: l.clock.position, Time: l.clock.now}
+		l.gate.quota.report(subject, errSlowed)
 	case Approve, Refuse, Reviewed:
 		waiting := l.roster.find(control.Agent, control.Session).findAsk(func(ref event.Ref) bool {
 			return ref.Name() == control.EventID && (control.Position == 0 || ref.Position == control.Position)

@@ -33,7 +33,7 @@ func (d *decider) observe(s *session, sources []flow.Source) {
 	forgot := false
 	s.changeFlow(func(memory *flow.Memory) {
 		for _, source := range sources {
-			forgot = memory.Observe(source) || forgot
+			forgot = memory.ObserveAside(source, d.aside) || forgot
 		}
 	})
 	// Long sessions reach this limit routinely; patterns ask forgot() where it matters.

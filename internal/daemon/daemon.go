@@ -149,7 +149,7 @@ func (d *Daemon) listen(ctx context.Context) (err error) {
 func (d *Daemon) URL() string { return d.scheme + "://" + d.listener.Addr().String() }
 
 func (d *Daemon) route() error {
-	intake, err := api.New(d.Bus.Conn, d.Flags.CheckTimeout, &api.Pace{
+	intake, err := api.New(d.Bus.Conn, d.Flags.CheckTimeout, d.Bus.Turns, &api.Pace{
 		PerSecond: d.rateLimit,
 		Refused:   func(events int) { d.Metrics.Limits.WithLabelValues(core.RateLimit).Add(float64(events)) },
 	})

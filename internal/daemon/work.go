@@ -24,6 +24,7 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 		}
 	}
 	d.keeper = &lease.Keeper{ID: d.ID, Bucket: d.Store.Leases, Stream: d.Store.LeaseStream, TTL: bus.LeaseTTL, Log: d.Log, Report: d.Board.Reporter("leases")}
+	d.Bus.Turns.Serve(d.Store.Partitions, delays{d})
 	desk := reviewer.NewDesk(d.Flags.Review, d.Flags.ReviewLimits, d.Metrics, d.Board.Reporter("reviewer"))
 	for _, l := range d.Store.Lanes() {
 		d.keeper.Add(d.laneWork(l, desk))
@@ -39,7 +40,7 @@ func (d *Daemon) shareWork(ctx context.Context) error {
 func (d *Daemon) laneWork(l store.Lane, desk *reviewer.Desk) lease.Task {
 	runner := &lane.Runner{
 		Lane: l, Store: d.Store, Log: d.Log, Metrics: d.Metrics, Board: d.Board, SnapshotEvery: d.Flags.SnapshotEvery,
-		Sets: &d.configs.sets, Reviewer: desk,
+		Sets: &d.configs.sets, Reviewer: desk, Turns: d.Bus.Turns,
 		Gap: func(description string) { d.health.gap.Store(&description) },
 	}
 	task := lease.Task{Name: laneTask(l.Name), Balanced: true, Run: func(ctx context.Context, held *lease.Lease) {

@@ -3,6 +3,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/cepd/cepd/internal/access/creds"
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/log/turns"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -24,20 +26,24 @@ const (
 	unknown = "-"
 )
 
-var errDisconnected = errors.New("the daemon is not connected to NATS")
+var (
+	errDisconnected = errors.New("the daemon is not connected to NATS")
+	errOverShare    = errors.New("sends more than its share of events, bytes or work")
+)
 
 // Intake has the handlers. They expect the identity that a creds.Gate finds.
 type Intake struct {
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	timeout time.Duration
+	turns   *turns.Turns
 	pace    *Pace
 }
 
-// New returns an Intake that waits up to timeout for the log, and for a verdict.
-func New(conn *nats.Conn, timeout time.Duration, pace *Pace) (*Intake, error) {
+// New returns an Intake that waits up to timeout for an event's turn, for the log, and for a verdict.
+func New(conn *nats.Conn, timeout time.Duration, t *turns.Turns, pace *Pace) (*Intake, error) {
 	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(timeout), jetstream.WithPublishAsyncMaxPending(1<<16))
-	return &Intake{conn: conn, js: js, timeout: timeout, pace: pace}, err
+	return &Intake{conn: conn, js: js, timeout: timeout, turns: t, pace: pace}, err
 }
 
 // Reply answers with JSON.
@@ -80,13 +86,32 @@ func read(e *event.Event, data []byte) submission {
 	return s
 }
 
+// sender is the agent under which the log will have the submission.
+func (s submission) sender(who creds.Identity) string {
+	if s.agent == "" && who.Kind == creds.Agent {
+		return who.Name
+	}
+	return cmp.Or(s.agent, unknown)
+}
+
+// awaitTurn returns once the submission may be published.
+func (in *Intake) awaitTurn(request context.Context, source *turns.Source, s submission) error {
+	e := turns.Event{Source: source, Agent: s.sender(creds.From(request)), Session: s.session, Size: len(s.data)}
+	if in.turns.Try(e) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(request, in.timeout)
+	defer cancel()
+	if in.turns.Wait(ctx, e) != nil {
+		return fmt.Errorf("agent %q %w, and its turn did not come within %v", e.Agent, errOverShare, in.timeout)
+	}
+	return nil
+}
+
 // subject is where the client may publish the submission.
 func (s submission) subject(who creds.Identity) (string, error) {
-	agent := s.agent
-	if agent == "" && who.Kind == creds.Agent {
-		agent = who.Name
-	}
-	if agent = cmp.Or(agent, unknown); !who.MayActAs(agent) {
+	agent := s.sender(who)
+	if !who.MayActAs(agent) {
 		return "", fmt.Errorf("the token of %q may not send events of agent %q", who.Name, agent)
 	}
 	return schemas.EventSubject(agent, cmp.Or(s.session, unknown)), nil

@@ -16,6 +16,7 @@ import (
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/outcome"
 	"github.com/cepd/cepd/internal/daemon/lane"
+	"github.com/cepd/cepd/internal/log/turns"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -46,6 +47,11 @@ func (in *Intake) Check(w http.ResponseWriter, r *http.Request) {
 	}
 	if !in.conn.IsConnected() {
 		deny(http.StatusServiceUnavailable, errDisconnected)
+		return
+	}
+	if err := in.awaitTurn(r.Context(), new(turns.Source), s); err != nil {
+		w.Header().Set("Retry-After", "1")
+		deny(http.StatusTooManyRequests, err)
 		return
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), in.timeout)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cepd/cepd/internal/access/creds"
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/log/turns"
 	"github.com/cepd/cepd/internal/text/lines"
 )
 
@@ -60,10 +61,15 @@ func (in *Intake) Events(w http.ResponseWriter, r *http.Request) {
 		admitted = len(events)
 	}
 	var answer receipt
+	var source turns.Source
 	for batch := range slices.Chunk(events[:admitted], window) {
-		stored, err := in.publish(r, batch)
+		stored, err := in.publish(r, &source, batch)
 		for _, e := range batch[:stored] {
 			answer.count(e)
+		}
+		if errors.Is(err, errOverShare) {
+			answer.askAgain(w, http.StatusTooManyRequests, batch[stored], err.Error())
+			return
 		}
 		if err != nil {
 			answer.askAgain(w, http.StatusServiceUnavailable, batch[stored], "the log did not take an event: "+err.Error())
@@ -143,13 +149,16 @@ func split(body []byte) iter.Seq2[lines.Line, error] {
 func trim(body []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))) }
 
 // publish returns how many events from the first on are known to be stored.
-func (in *Intake) publish(r *http.Request, events []pending) (int, error) {
+func (in *Intake) publish(r *http.Request, source *turns.Source, events []pending) (int, error) {
 	if !in.conn.IsConnected() {
 		return 0, errDisconnected
 	}
 	var futures []jetstream.PubAckFuture
 	var refused error
 	for _, e := range events {
+		if refused = in.awaitTurn(r.Context(), source, e.submission); refused != nil {
+			break
+		}
 		// A retry by the library would put the event behind later ones.
 		future, err := in.js.PublishMsgAsync(&nats.Msg{Subject: e.subject, Data: e.data}, jetstream.WithRetryAttempts(0))
 		if refused = err; refused != nil {

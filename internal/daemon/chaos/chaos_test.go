@@ -28,7 +28,10 @@ type world struct {
 	daemons    []*cepdtest.Daemon
 	clickHouse *localch.Server
 	agents     *agents
+	network    *network
 }
+
+func daemonNode(i int) string { return fmt.Sprint("daemon", i) }
 
 // length is how long CEPD_CHAOS wants faults caused for. Without it, a test causes only a few.
 func length(t *testing.T) time.Duration {
@@ -38,17 +41,18 @@ func length(t *testing.T) time.Duration {
 }
 
 func TestChaosInACluster(t *testing.T) {
-	faults := singleFaults
+	faults := quickFaults
 	if length(t) > 0 {
-		faults = slices.Concat(singleFaults, compoundFaults)
+		faults = slices.Concat(quickFaults, furtherFaults)
 	}
-	w := &world{t: t, clickHouse: chtest.Start(t)}
-	servers, urls := startCluster(t)
-	w.servers, w.log, w.archive = servers, []string{"--nats", urls}, []string{"--clickhouse", w.clickHouse.DSN()}
+	w := &world{t: t, clickHouse: chtest.Start(t), network: newNetwork(t)}
+	w.servers = startCluster(t, w.network)
+	urls := w.network.urls("agents", w.servers)
+	w.log, w.archive = []string{"--nats", urls}, []string{"--clickhouse", w.clickHouse.DSN()}
 	file := cepdtest.WriteFile(t, "patterns.yaml", patterns)
-	for range 3 {
+	for i := range 3 {
 		w.daemons = append(w.daemons, cepdtest.Start(t, cepdtest.Options{
-			Sources: []string{file}, NATS: urls, ClickHouse: w.clickHouse.DSN(),
+			Sources: []string{file}, NATS: w.network.urls(daemonNode(i), w.servers), ClickHouse: w.clickHouse.DSN(),
 			Args: []string{"--partitions", fmt.Sprint(partitions), "--buckets", fmt.Sprint(buckets), "--replicas", "3", "--snapshot-every", "5s"},
 		}))
 	}

@@ -1,4 +1,4 @@
-// Package chaos kills and pauses real NATS servers, daemons and ClickHouse under load.
+// Package chaos kills, pauses and cuts off real NATS servers, daemons and ClickHouse under load.
 package chaos
 
 import (
@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,6 +44,7 @@ func TestMain(m *testing.M) {
 
 type natsProcess struct {
 	name, config string
+	port         int // for clients
 	said         cepdtest.Output
 	cmd          *exec.Cmd
 }
@@ -63,21 +65,29 @@ func (n *natsProcess) kill() {
 	_ = n.cmd.Wait()
 }
 
-// startCluster returns three servers by name, and their URLs.
-func startCluster(t *testing.T) (map[string]*natsProcess, string) {
-	ports := freePorts(t, 6)
-	var routes, urls []string
-	for i := range 3 {
-		urls = append(urls, fmt.Sprint("nats://127.0.0.1:", ports[i]))
-		routes = append(routes, fmt.Sprintf(`"nats://127.0.0.1:%d"`, ports[3+i]))
+// startCluster returns three servers by name. They reach each other only through the network: they tell
+// clients of no address, and each other only of one that leads nowhere.
+func startCluster(t *testing.T, links *network) map[string]*natsProcess {
+	names := []string{"n0", "n1", "n2"}
+	nowhere := links.listen(func(net.Conn) {})
+	ports, release := reservePorts(t, 6)
+	routes := map[string][]string{}
+	for _, name := range names {
+		for i, other := range names {
+			if other != name {
+				routes[name] = append(routes[name], strconv.Quote(links.link(name, other, ports[3+i])))
+			}
+		}
 	}
+	release()
 	servers := map[string]*natsProcess{}
-	for i := range 3 {
-		n := &natsProcess{name: fmt.Sprint("n", i)}
+	for i, name := range names {
+		n := &natsProcess{name: name, port: ports[i]}
 		n.config = fmt.Sprintf(`server_name: %s
 			listen: "127.0.0.1:%d"
 			jetstream: {store_dir: %q, max_file_store: 100GB}
-			cluster: {name: chaos, listen: "127.0.0.1:%d", routes: [%s]}`, n.name, ports[i], t.TempDir(), ports[3+i], strings.Join(routes, ", "))
+			cluster: {name: chaos, listen: "127.0.0.1:%d", routes: [%s], advertise: %q, no_advertise: true}`,
+			name, n.port, t.TempDir(), ports[3+i], strings.Join(routes[name], ", "), nowhere)
 		n.start(t)
 		t.Cleanup(func() {
 			if n.kill(); t.Failed() {
@@ -89,15 +99,20 @@ func startCluster(t *testing.T) (map[string]*natsProcess, string) {
 	for _, n := range servers {
 		cepdtest.Eventually(t, "the cluster forms", func() bool { return strings.Contains(n.said.String(), "metadata leader") })
 	}
-	return servers, strings.Join(urls, ",")
+	return servers
 }
 
-func freePorts(t *testing.T, count int) (ports []int) {
+// reservePorts keeps free ports from the proxies until they are released.
+func reservePorts(t *testing.T, count int) (ports []int, release func()) {
+	var listeners []net.Listener
 	for range count {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		must(t, err)
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+		listeners, ports = append(listeners, listener), append(ports, listener.Addr().(*net.TCPAddr).Port)
 	}
-	return ports
+	return ports, func() {
+		for _, listener := range listeners {
+			_ = listener.Close()
+		}
+	}
 }

@@ -1,8 +1,11 @@
 package chaos
 
 import (
+	"slices"
+	"strings"
 	"syscall"
 
+	"github.com/cepd/cepd/internal/log/bus"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
 )
 
@@ -14,15 +17,19 @@ type fault struct {
 	cause cause
 }
 
-var singleFaults = []fault{
+var quickFaults = []fault{
 	// Judging does not wait for the archive, so its faults need no round of their own.
 	{"a daemon killed, ClickHouse paused", both(pauseClickHouse, killDaemon)},
 	{"a daemon paused, ClickHouse killed", both(killClickHouse, pauseDaemon)},
+	{"a daemon cut off", cutOffDaemon},
 	{"the log's leader killed", killLeader},
-	{"the log's leader paused", pauseLeader},
+	{"the log's leader cut off", cutOffLeader},
 }
 
-var compoundFaults = []fault{
+var furtherFaults = []fault{
+	{"the log's leader paused", pauseLeader},
+	{"a daemon that is heard but hears nothing", deafenDaemon},
+	{"the log's leader parted from its peers but not its clients, and healed", partLeader},
 	{"the log's leader and a daemon killed", both(killLeader, killDaemon)},
 	{"the log's leader and a daemon paused", both(pauseLeader, pauseDaemon)},
 	{"every NATS server killed and started again", restartCluster},
@@ -66,6 +73,43 @@ func pauseLeader(w *world, _ *cepdtest.Daemon) func() {
 	leader := w.leader()
 	leader.signal(syscall.SIGSTOP)
 	return func() { leader.signal(syscall.SIGCONT) }
+}
+
+func cutOff(w *world, node string) func() {
+	return w.network.cut(func(from, to string) bool { return from == node || to == node })
+}
+
+func cutOffDaemon(w *world, victim *cepdtest.Daemon) func() {
+	return cutOff(w, daemonNode(slices.Index(w.daemons, victim)))
+}
+
+func cutOffLeader(w *world, _ *cepdtest.Daemon) func() { return cutOff(w, w.leader().name) }
+
+// deafenDaemon lets a daemon's writes take effect without its learning so.
+func deafenDaemon(w *world, victim *cepdtest.Daemon) func() {
+	node := daemonNode(slices.Index(w.daemons, victim))
+	return w.network.cut(func(_, to string) bool { return to == node })
+}
+
+// partLeader leaves some clients with a server that takes itself for the leader. They are not served
+// there, and have no reason to leave it, so it heals once the others have chosen a new one.
+func partLeader(w *world, _ *cepdtest.Daemon) func() {
+	leader := w.leader()
+	elections := func() (count int) {
+		for _, server := range w.servers {
+			if server != leader {
+				count += strings.Count(server.said.String(), "new stream leader for '$G > "+bus.LogStream+"'")
+			}
+		}
+		return count
+	}
+	before := elections()
+	heal := w.network.cut(func(from, to string) bool {
+		return w.servers[from] != nil && w.servers[to] != nil && (from == leader.name || to == leader.name)
+	})
+	defer heal()
+	cepdtest.Eventually(w.t, "the others elect a leader", func() bool { return elections() > before })
+	return func() {}
 }
 
 func restartCluster(w *world, _ *cepdtest.Daemon) func() {

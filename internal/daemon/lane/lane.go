@@ -20,6 +20,7 @@ import (
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/internal/log/tail"
+	"github.com/cepd/cepd/internal/log/turns"
 )
 
 const (
@@ -41,6 +42,7 @@ type Runner struct {
 	SnapshotEvery time.Duration
 	Sets          *core.SetCache
 	Reviewer      *reviewer.Desk
+	Turns         *turns.Turns
 	// Gap is told when state may be missing.
 	Gap func(description string)
 }
@@ -57,6 +59,7 @@ type run struct {
 	sent    store.Cursor  // an earlier owner has sent the outputs of all up to here
 	through atomic.Uint64 // the cursor's, for other goroutines
 	calls   chan func()   // for other goroutines to run code in this one
+	aside   chan func()   // for this one to have chores done in another
 
 	opening  uint64 // the log's end when the run began
 	whole    uint64 // a hole up to here came after the lane had read its records, or has been reported
@@ -108,7 +111,7 @@ func (r *Runner) forget() {
 // runOnce leaves followed for the next try unless it has begun to judge.
 func (r *Runner) runOnce(ctx context.Context, held *lease.Lease, followed **Memory) error {
 	ctx, fail := context.WithCancelCause(ctx)
-	l := &run{Runner: r, lease: held, fail: fail, calls: make(chan func())}
+	l := &run{Runner: r, lease: held, fail: fail, calls: make(chan func()), aside: make(chan func(), maxChores)}
 	l.problems.init(l)
 	defer func() {
 		fail(nil)
@@ -124,6 +127,7 @@ func (r *Runner) runOnce(ctx context.Context, held *lease.Lease, followed **Memo
 	*followed = nil
 	l.tasks.Go(func() { l.commit(ctx, writer) })
 	l.tasks.Go(func() { l.watch(ctx) })
+	l.tasks.Go(func() { l.doChores(ctx) })
 	stopServing, err := l.serveQueries(ctx)
 	if err != nil {
 		return err
@@ -153,6 +157,9 @@ func when[T any](condition bool, c T) (off T) {
 
 // judge is the lane's loop. It returns nil when it is time to hand over.
 func (l *run) judge(ctx context.Context, reader *tail.Reader) error {
+	if l.Name != store.WideLane {
+		defer l.Turns.Judging()()
+	}
 	var batch tail.Batch
 	leaving, end := l.lease.Leaving(), ^uint64(0)
 	var giveUp <-chan time.Time
@@ -219,11 +226,15 @@ func (l *run) judgeBatch(ctx context.Context, batch tail.Batch) error {
 
 func (l *run) step(messages []tail.Message) {
 	began := time.Now()
+	last := began
 	for record, effects := range l.steps(messages) {
 		l.snapshots.bytes += int64(len(record.Data))
 		if record.Position > l.sent.Through && !l.spoiled {
 			l.emit(*record, effects)
 		}
+		took := time.Since(last)
+		last = last.Add(took)
+		l.settle(record, took)
 	}
 	if l.cursor.Through >= l.sent.Through {
 		l.journalled.close()

@@ -27,6 +27,7 @@ type Memory struct {
 	lacking int  // how many the log lacked in its middle when that was last looked into
 
 	records [recordsAtOnce]core.Record
+	chores  []func() // that the record at hand has left
 }
 
 // steps judges up to recordsAtOnce messages.
@@ -44,7 +45,9 @@ func (m *Memory) steps(messages []tail.Message) iter.Seq2[*core.Record, *core.Ef
 		for i, effects := range m.engine.Steps(records) {
 			record := &records[i]
 			m.cursor.Through, m.cursor.Position, m.cursor.Time = record.Position, record.Position, record.Time
-			if !yield(record, effects) {
+			more := yield(record, effects)
+			doAll(m.takeChores())
+			if !more {
 				return
 			}
 		}
@@ -69,6 +72,7 @@ func (r *Runner) recall(ctx context.Context, slots []snapshot.Slot, unusable fun
 	options := core.Options{
 		Wide: r.Name == store.WideLane, Partition: r.Partition, Sets: r.Sets,
 		History: func(from, to uint64) iter.Seq[core.Record] { return m.history(from, to) },
+		Aside:   func(chore func()) { m.chores = append(m.chores, chore) },
 	}
 	for _, slot := range slots {
 		if slot.Cursor.Log == "" {

@@ -73,7 +73,7 @@ type rig struct {
 const checker = "checker"
 
 func bare(b *testing.B) rig {
-	server, err := bus.Open(bus.Flags{NATSListen: "127.0.0.1:0"}, b.TempDir(), slog.New(slog.DiscardHandler))
+	server, err := bus.Open(bus.Flags{NATSListen: "127.0.0.1:0", NoTurns: true}, b.TempDir(), slog.New(slog.DiscardHandler))
 	must(b, err)
 	b.Cleanup(server.Close)
 	streams, err := server.Ensure(b.Context(), bus.Layout{})

@@ -12,7 +12,7 @@ type Metrics struct {
 	Registry *prometheus.Registry
 
 	Events, Matches, MatchErrors, Verdicts, Commands, Limits *prometheus.CounterVec
-	CheckSeconds                                             prometheus.Histogram
+	CheckSeconds, TurnSeconds                                prometheus.Histogram
 
 	Reviews, ReviewTokens *prometheus.CounterVec
 	ReviewSeconds         prometheus.Histogram
@@ -54,6 +54,10 @@ func New() *Metrics {
 		CheckSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Namespace: "cepd", Name: "check_seconds", Help: "Time from a check entering the log to its verdict.",
 			Buckets: prometheus.ExponentialBuckets(50e-6, 2, 18),
+		}),
+		TurnSeconds: with.NewHistogram(prometheus.HistogramOpts{
+			Namespace: "cepd", Name: "turn_wait_seconds", Help: "Time that an event waited to enter the log, if it had to.",
+			Buckets: prometheus.ExponentialBuckets(1e-3, 4, 8),
 		}),
 
 		Reviews:      counters("reviews_total", "Reviews that were cleared, referred to a person, or failed.", "state"),

@@ -26,8 +26,14 @@ type glob struct {
 }
 
 type segment struct {
-	text string
-	wild bool
+	text    string
+	wild    bool
+	needles []string // every name that fits contains one of them
+}
+
+func (s *segment) matches(name string) bool {
+	return slices.ContainsFunc(s.needles, func(needle string) bool { return strings.Contains(name, needle) }) &&
+		doublestar.MatchUnvalidated(s.text, name)
 }
 
 const wildcards = "*?[{"
@@ -50,7 +56,7 @@ func NewGlobs(entries []string) *Globs {
 			text = "**/" + strings.ToLower(strings.TrimPrefix(text, "**/"))
 		}
 		for part := range strings.SplitSeq(text, "/") {
-			g.segments = append(g.segments, segment{part, strings.ContainsAny(part, wildcards)})
+			g.segments = append(g.segments, segment{part, strings.ContainsAny(part, wildcards), needlesOf(part)})
 			if literal := literalRun(part); len(literal) > len(g.needle) {
 				g.needle = strings.ToLower(literal)
 			}
@@ -81,13 +87,33 @@ func (l *Globs) Work(name string) int {
 	return 4*len(name) + partWork*parts*min(l.segments, tooMany)
 }
 
-// literalRun gives the first text of a segment that is no wildcard.
-func literalRun(part string) string {
-	part = strings.TrimLeft(part, "*?")
-	if end := strings.IndexAny(part, wildcards); end >= 0 {
-		return part[:end]
+// needlesOf gives a literal run for each way through a segment's braces, such as ".pem" and ".key" for "*.{pem,key}".
+func needlesOf(part string) []string {
+	const maxBraces = 2
+	before, rest, _ := strings.Cut(part, "{")
+	options, after, closed := strings.Cut(rest, "}")
+	if !closed || strings.ContainsAny(options, "[{") || strings.LastIndex(before, "[") > strings.LastIndex(before, "]") ||
+		strings.Count(after, "{") >= maxBraces {
+		return []string{literalRun(part)}
 	}
-	return part
+	var needles []string
+	for choice := range strings.SplitSeq(options, ",") {
+		needles = append(needles, needlesOf(before+choice+after)...)
+	}
+	return needles
+}
+
+// literalRun gives the longest text of a segment that is no wildcard, and lies before or after all its brackets and braces.
+func literalRun(part string) (longest string) {
+	if end := strings.IndexAny(part, "[{"); end >= 0 {
+		part = part[:end] + "*" + part[strings.LastIndexAny(part, "[]{}")+1:]
+	}
+	for run := range strings.FieldsFuncSeq(part, func(r rune) bool { return r == '*' || r == '?' }) {
+		if len(run) > len(longest) {
+			longest = run
+		}
+	}
+	return longest
 }
 
 // Has reports whether a normal path fits the list. A path that has wildcards
@@ -96,7 +122,7 @@ func (l *Globs) Has(name string) bool {
 	if len(l.globs) == 0 {
 		return false
 	}
-	forms := append(make([]form, 0, 4), newForm(name))
+	forms := append(make([]form, 0, 5), newForm(name))
 	for _, alias := range aliases(name) {
 		forms = append(forms, newForm(alias))
 	}
@@ -114,11 +140,38 @@ func (l *Globs) Has(name string) bool {
 // form is one way to write a path.
 type form struct {
 	text, lower string
-	wild        bool
+	wild, abs   bool
+
+	parts, lowerParts []part // made on demand
 }
 
 func newForm(name string) form {
-	return form{name, strings.ToLower(name), strings.ContainsAny(name, "*?[")}
+	return form{text: name, lower: strings.ToLower(name), wild: strings.ContainsAny(name, "*?["), abs: IsAbs(name)}
+}
+
+// part is one name of a path, with what each glob would otherwise work out again.
+type part struct {
+	text  string
+	wild  bool
+	start string // what precedes the first wildcard
+}
+
+func (f *form) split(anyCase bool) []part {
+	text, parts := f.text, &f.parts
+	if anyCase {
+		text, parts = f.lower, &f.lowerParts
+	}
+	if *parts == nil {
+		*parts = make([]part, 0, strings.Count(text, "/")+1)
+		for name := range strings.SplitSeq(text, "/") {
+			p := part{text: name, wild: strings.ContainsAny(name, "*?[")}
+			if p.wild {
+				p.start = name[:strings.IndexAny(name, `*?[\`)]
+			}
+			*parts = append(*parts, p)
+		}
+	}
+	return *parts
 }
 
 // anyUser stands for the name of the home folder. No normal path holds it.
@@ -163,19 +216,20 @@ func aliases(name string) []string {
 }
 
 func (g *glob) fits(f *form) bool {
-	if !f.wild && !strings.Contains(f.lower, g.needle) || g.anchored && !IsAbs(f.text) {
+	if !f.wild && !strings.Contains(f.lower, g.needle) || g.anchored && !f.abs {
 		return false
 	}
-	text := f.lower
-	if g.anchored {
-		text = f.text
+	parts := f.split(!g.anchored)
+	if g.failsAtAnEnd(parts) {
+		return false
 	}
 	// reached[i] says that the path so far can have used up i of the glob's segments.
 	reached := append(make([]bool, 0, 16), make([]bool, len(g.segments)+1)...)
 	reached[0] = true
 	g.skipEmptyRuns(reached)
-	for part := range strings.SplitSeq(text, "/") {
-		if part == "**" && g.anchored && !g.except && slices.Contains(reached, true) {
+	for at := range parts {
+		part := &parts[at]
+		if part.text == "**" && g.anchored && !g.except && slices.Contains(reached, true) {
 			return true
 		}
 		reached[len(g.segments)] = false
@@ -188,6 +242,31 @@ func (g *glob) fits(f *form) bool {
 		g.skipEmptyRuns(reached)
 	}
 	return reached[len(g.segments)]
+}
+
+// failsAtAnEnd turns most paths away cheaply: by the glob's first segments or, if it fits at any depth, its last.
+func (g *glob) failsAtAnEnd(parts []part) bool {
+	if !g.anchored {
+		last := len(g.segments) - 1
+		if g.segments[last].text != "**" {
+			return !g.segmentFits(last, &parts[len(parts)-1])
+		}
+		for i := range parts {
+			if g.segments[last-1].text == "**" || g.segmentFits(last-1, &parts[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	for i := range min(len(parts), len(g.segments)) {
+		if g.segments[i].text == "**" || parts[i].text == "**" {
+			break
+		}
+		if !g.segmentFits(i, &parts[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (g *glob) skipEmptyRuns(reached []bool) {
@@ -205,15 +284,15 @@ func aimsAt(wildcard, name string) bool {
 		2*(len(wildcard)-strings.Count(wildcard, "*")) > len(name)
 }
 
-func (g *glob) segmentFits(i int, part string) bool {
-	s := g.segments[i]
+func (g *glob) segmentFits(i int, p *part) bool {
+	s, part := &g.segments[i], p.text
 	if part == anyUser { // it is a user's name, and not a file that may lie at any depth
 		return s.text == "*" || !g.except && i > 0 && g.segments[i-1].text != "**"
 	}
-	if s.text == part || s.wild && doublestar.MatchUnvalidated(s.text, part) {
+	if s.text == part || s.wild && s.matches(part) {
 		return true
 	}
-	if g.except || !strings.ContainsAny(part, "*?[") || s.text == "" {
+	if g.except || !p.wild || s.text == "" || !strings.HasPrefix(s.text, p.start) {
 		return false
 	}
 	// "*" and "*.json" are everyday words that aim at no name in particular,

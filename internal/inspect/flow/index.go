@@ -87,7 +87,9 @@ func (s *source) indexed() *index {
 	if s.original != nil {
 		return s.original.indexed()
 	}
-	if s.index == nil {
+	if s.index == nil && s.ahead != nil {
+		s.index = s.ahead().index
+	} else if s.index == nil {
 		s.index = new(s.takeApart(nil))
 	}
 	return s.index

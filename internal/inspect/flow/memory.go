@@ -30,7 +30,11 @@ type Memory struct {
 }
 
 // Observe remembers a source. It reports whether a limit made it forget something.
-func (m *Memory) Observe(s Source) (forgot bool) {
+func (m *Memory) Observe(s Source) (forgot bool) { return m.ObserveAside(s, nil) }
+
+// ObserveAside is Observe, but hands the indexing of a long source to aside, if that is set.
+// Such a chore shares nothing with the Memory, so it may run on another goroutine.
+func (m *Memory) ObserveAside(s Source, aside func(chore func())) (forgot bool) {
 	if s.Text == "" && s.Args == "" {
 		return false
 	}
@@ -58,13 +62,13 @@ func (m *Memory) Observe(s Source) (forgot bool) {
 		m.evict(tracePool)
 	}
 	if kept.pool.isLarge() {
-		m.catchUp()
+		m.catchUp(aside)
 	}
 	return forgot
 }
 
 // catchUp indexes the large pools as they fill, so that no one question has to do it all. It changes no answer.
-func (m *Memory) catchUp() {
+func (m *Memory) catchUp(aside func(chore func())) {
 	const maxBacklogBytes = 256 << 10
 	if m.largeBytes() <= maxBacklogBytes {
 		return
@@ -75,10 +79,14 @@ func (m *Memory) catchUp() {
 			continue
 		}
 		if backlog += s.size(); backlog > maxBacklogBytes {
-			if s.index != nil {
+			if s.index != nil || s.ahead != nil {
 				return
 			}
-			s.indexed()
+			if aside != nil && len(s.Text) >= minAsideBytes {
+				aside(s.workAhead())
+			} else {
+				s.indexed()
+			}
 		}
 	}
 }
@@ -112,7 +120,7 @@ func (m *Memory) evict(p pool) {
 	}
 	for i, s := range m.sources {
 		if dropped[s] && p.isLarge() {
-			m.sources[i] = s.trace()
+			m.sources[i] = s.traced()
 			m.used[tracePool] += m.sources[i].size()
 		}
 	}

@@ -109,7 +109,8 @@ type source struct {
 	number  uint64 // counts the session's sources from 1
 	argsCut bool
 	pool    pool
-	index   *index // made on demand, and not stored
+	index   *index          // made on demand, and not stored
+	ahead   func() prepared // set if that may be under way elsewhere
 
 	// In a job's memory, a source is a copy that says whose it is.
 	original *source

@@ -41,8 +41,8 @@ func scriptLanguage(name string) windows.Language {
 
 var (
 	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	// powerShellMark finds, outside quotes, a cmdlet, one of its aliases, an assignment, a type or the call operator.
-	powerShellMark = regexp.MustCompile(`(?im)\$env:|\]::|(?:^|[;|({=]|&&) *(?:\$\w+ *=|& |(?:iex|iwr|irm|gci|gc|sls|ri|saps|spps) |` +
+	// powerShellOpening fits a statement that begins with a cmdlet, one of its aliases, an assignment or the call operator.
+	powerShellOpening = regexp.MustCompile(`(?im)\A(?:\$\w+ *=|& |(?:iex|iwr|irm|gci|gc|sls|ri|saps|spps) |` +
 		`(?:add|clear|compress|copy|disable|enable|expand|export|format|get|import|initialize|invoke|move|new|out|register|remove|` +
 		`rename|resolve|restart|select|set|start|stop|test|unregister|where|write)-[a-z]+(?:[ ;|)]|$))`)
 	// windowsMark finds a path with backslashes, or one of cmd's switches or variables.
@@ -51,12 +51,29 @@ var (
 	bashEscapes = strings.NewReplacer("\\\n", " ", "\\\r\n", " ", ` \;`, " ';'", ` \(`, " '('", ` \)`, " ')'")
 )
 
+// hasPowerShellMark looks only where a statement may begin, since a search of a long line is slow.
+func hasPowerShellMark(bare string) bool {
+	if strings.Contains(bare, "]::") || strings.Contains(strings.ToLower(bare), "$env:") {
+		return true
+	}
+	for at := range len(bare) {
+		begins := at == 0 || strings.IndexByte("\n;|({=", bare[at-1]) >= 0 || strings.HasSuffix(bare[:at], "&&")
+		if begins && powerShellOpening.MatchString(strings.TrimLeft(bare[at:], " ")) {
+			return true
+		}
+	}
+	return false
+}
+
 // parseEither judges a line in both languages if it has marks of Windows, since a mark proves nothing about what will run it.
 // Only the likelier language makes a line unreadable.
 func parseEither(line, dir string) *Line {
 	asBash := Parse(line, dir)
-	bare := quotedText.ReplaceAllString(line, "''")
-	likely := powerShellMark.MatchString(bare) || strings.Contains(strings.ToLower(line), `"$env:`)
+	bare := line
+	if strings.ContainsAny(line, `'"`) {
+		bare = quotedText.ReplaceAllString(line, "''")
+	}
+	likely := hasPowerShellMark(bare) || strings.Contains(strings.ToLower(line), `"$env:`)
 	possible := dir != "" && windowsMark.MatchString(bashEscapes.Replace(bare))
 	if !likely && dir != "" && strings.Contains(line, `\"`) {
 		_, err := parse(line)

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -25,14 +27,43 @@ type authenticator struct {
 	ownToken  string // the daemon's, new at each start
 	log       *slog.Logger
 
-	mu     sync.Mutex
-	tokens map[uint64]string // by connection id, to notice a revocation
+	mu       sync.Mutex
+	tokens   map[uint64]string   // by connection id, to notice a revocation
+	visitors map[uint64]*visitor // likewise
+}
+
+// visitor is a client that came through the door, of which the server sees only a pipe.
+type visitor struct {
+	address  net.Addr
+	who      atomic.Pointer[creds.Identity]
+	admitted chan struct{} // closed once who is set
+}
+
+// expect announces a visitor, before the server has read anything of it.
+func (a *authenticator) expect(connection uint64, address net.Addr) (v *visitor, leave func()) {
+	v = &visitor{address: address, admitted: make(chan struct{})}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.visitors[connection] = v
+	return v, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.visitors, connection)
+	}
 }
 
 // Check implements server.Authentication.
 func (a *authenticator) Check(client server.ClientAuthentication) bool {
-	who, ok := a.identify(client)
+	a.mu.Lock()
+	v := a.visitors[client.GetID()]
+	a.mu.Unlock()
+	address := client.RemoteAddress()
+	if v != nil {
+		address = v.address
+	}
+	who, ok := a.identify(client, address)
 	if !ok {
+		a.log.Warn("a NATS client has no valid token", "address", address)
 		return false
 	}
 	name := agentAccount
@@ -44,16 +75,18 @@ func (a *authenticator) Check(client server.ClientAuthentication) bool {
 		return false
 	}
 	client.RegisterUser(&server.User{Username: string(who.Kind) + " " + who.Name, Account: account, Permissions: permissions(who)})
+	if v != nil && v.who.Swap(&who) == nil {
+		close(v.admitted)
+	}
 	return true
 }
 
-func (a *authenticator) identify(client server.ClientAuthentication) (creds.Identity, bool) {
+func (a *authenticator) identify(client server.ClientAuthentication, address net.Addr) (creds.Identity, bool) {
 	options := client.GetOpts()
 	token := cmp.Or(options.Password, options.Token, options.Username)
 	// The server's messages name the user, where a careless client may have put its token.
 	options.Username = ""
 	if token == "" {
-		address := client.RemoteAddress()
 		return creds.Identity{Kind: creds.Anonymous}, a.anonymous && address != nil && creds.IsLoopback(address.String())
 	}
 	if subtle.ConstantTimeCompare([]byte(token), []byte(a.ownToken)) == 1 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cepd/cepd/internal/access/dial"
 	"github.com/cepd/cepd/internal/access/private"
+	"github.com/cepd/cepd/internal/log/turns"
 )
 
 // EmbeddedName is what the embedded server calls itself.
@@ -24,6 +25,8 @@ const EmbeddedName = "cepd"
 type Bus struct {
 	Conn *nats.Conn
 	JS   jetstream.JetStream
+	// Turns is whom the embedded server's door asks. It is nil with --no-turns.
+	Turns *turns.Turns
 
 	flags      Flags
 	embedded   *embedded     // nil on another's server
@@ -38,6 +41,9 @@ func Open(flags Flags, dataDir string, log *slog.Logger) (*Bus, error) {
 		return nil, fmt.Errorf("data folder: %w", err)
 	}
 	b := &Bus{flags: flags, log: log}
+	if !flags.NoTurns {
+		b.Turns = new(turns.Turns)
+	}
 	if flags.NATS != "" {
 		if err := flags.checkExternal(); err != nil {
 			return nil, err
@@ -48,7 +54,7 @@ func Open(flags Flags, dataDir string, log *slog.Logger) (*Bus, error) {
 		return nil, err
 	}
 	var err error
-	if b.embedded, err = startEmbedded(flags, dataDir, true, log); err != nil {
+	if b.embedded, err = startEmbedded(flags, dataDir, true, b.Turns, log); err != nil {
 		return nil, err
 	}
 	b.accessFile = filepath.Join(dataDir, accessFileName)
@@ -70,7 +76,7 @@ func Attach(flags Flags, dataDir string, log *slog.Logger) (*Bus, error) {
 		return nil, fmt.Errorf("%s holds no log: name the daemon's folder with --data, or its server with --nats", dataDir)
 	}
 	var err error
-	if b.embedded, err = startEmbedded(flags, dataDir, false, log); errors.Is(err, ErrDataInUse) {
+	if b.embedded, err = startEmbedded(flags, dataDir, false, nil, log); errors.Is(err, ErrDataInUse) {
 		err = b.readAccess(filepath.Join(dataDir, accessFileName))
 	}
 	if err != nil {
@@ -120,7 +126,7 @@ func (b *Bus) URL() string {
 	if b.embedded == nil {
 		return dial.Redact(b.flags.NATS)
 	}
-	return b.embedded.server.Load().ClientURL()
+	return *b.embedded.url.Load()
 }
 
 // Close closes the connection, and stops the embedded server.

@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/log/turns"
 )
 
 // ErrDataInUse says that another process runs the embedded server on the data folder.
@@ -27,20 +28,24 @@ var ErrDataInUse = errors.New("another cepd is using the data folder")
 type embedded struct {
 	flags   Flags
 	dataDir string
-	listen  bool // open a port
+	listen  bool         // open a port
+	turns   *turns.Turns // if set, the port is the door's
 	token   string
 	lock    *flock.Flock
 	log     *slog.Logger
 
 	server atomic.Pointer[server.Server]
+	url    atomic.Pointer[string] // where clients connect
 
 	mu      sync.Mutex // held while starting and stopping
 	stopped context.CancelFunc
+	door    net.Listener
 	closed  bool
 }
 
-func startEmbedded(flags Flags, dataDir string, listen bool, log *slog.Logger) (*embedded, error) {
-	e := &embedded{flags: flags, dataDir: dataDir, listen: listen, lock: flock.New(filepath.Join(dataDir, "nats.lock")), log: log}
+func startEmbedded(flags Flags, dataDir string, listen bool, t *turns.Turns, log *slog.Logger) (*embedded, error) {
+	e := &embedded{flags: flags, dataDir: dataDir, listen: listen, turns: t, log: log}
+	e.lock = flock.New(filepath.Join(dataDir, "nats.lock"))
 	_, e.token = creds.NewToken()
 	if locked, err := e.lock.TryLock(); err != nil {
 		return nil, err
@@ -78,9 +83,13 @@ func (e *embedded) start() error {
 	}
 	auth := &authenticator{
 		store: e.flags.Store(e.dataDir), anonymous: e.flags.admitsAnonymous(e.flags.NATSListen),
-		ownToken: e.token, log: e.log, tokens: map[uint64]string{},
+		ownToken: e.token, log: e.log, tokens: map[uint64]string{}, visitors: map[uint64]*visitor{},
 	}
 	options.CustomClientAuthentication = auth
+	secure := options.TLSConfig
+	if e.turns != nil {
+		options.DontListen, options.TLSConfig = true, nil
+	}
 	s, err := server.NewServer(options)
 	if err != nil {
 		return err
@@ -98,13 +107,26 @@ func (e *embedded) start() error {
 	if !s.ReadyForConnections(time.Minute) {
 		return errors.New("not ready after a minute")
 	}
-	if address, ok := s.Addr().(*net.TCPAddr); ok {
-		// Keep a port that was chosen freely over a restart.
-		e.flags.NATSListen = net.JoinHostPort(options.Host, strconv.Itoa(address.Port))
-	}
 	var running context.Context
 	running, e.stopped = context.WithCancel(context.Background())
 	go auth.dropRevoked(running)
+	address := s.Addr()
+	if e.turns != nil {
+		if e.door, err = new(net.ListenConfig).Listen(running, "tcp", e.flags.NATSListen); err != nil {
+			return fmt.Errorf("--nats-listen: %w", err)
+		}
+		address = e.door.Addr()
+		go (&door{listener: e.door, tls: secure, auth: auth, turns: e.turns, log: logger.log}).serve(running)
+	}
+	if address, ok := address.(*net.TCPAddr); ok {
+		// Keep a port that was chosen freely over a restart.
+		e.flags.NATSListen = net.JoinHostPort(options.Host, strconv.Itoa(address.Port))
+	}
+	scheme := "nats://"
+	if secure != nil {
+		scheme = "tls://"
+	}
+	e.url.Store(new(scheme + e.flags.NATSListen))
 	return nil
 }
 
@@ -120,6 +142,9 @@ func (e *embedded) InProcessConn() (net.Conn, error) {
 func (e *embedded) stop() {
 	if e.stopped != nil {
 		e.stopped()
+	}
+	if e.door != nil {
+		_ = e.door.Close()
 	}
 	if s := e.server.Load(); s != nil {
 		s.Shutdown()

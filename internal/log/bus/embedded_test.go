@@ -8,7 +8,7 @@ import (
 
 func TestSyncAlwaysReachesJetStream(t *testing.T) {
 	for _, always := range []bool{false, true} {
-		e, err := startEmbedded(Flags{SyncAlways: always}, t.TempDir(), false, slog.New(slog.DiscardHandler))
+		e, err := startEmbedded(Flags{SyncAlways: always}, t.TempDir(), false, nil, slog.New(slog.DiscardHandler))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -24,6 +24,7 @@ type Flags struct {
 	TLSKey             string `name:"tls-key" type:"path" placeholder:"FILE" help:"PEM key of --tls-cert."`
 	EncryptionKeyFile  string `type:"path" placeholder:"FILE" help:"Encrypt the embedded server's streams with the key in this file."`
 	SyncAlways         bool   `help:"Have the embedded server sync each write to disk before acknowledging it."`
+	NoTurns            bool   `help:"Store events as fast as they come, though one agent's flood then delays every agent's checks."`
 }
 
 // Store returns the credentials.

@@ -68,13 +68,17 @@ func Record(subject string, sequence uint64, stored time.Time, data []byte) core
 		record.Control = true
 		return record
 	}
-	token := strings.TrimPrefix(rest, "agent.")
-	var err error
-	if record.Agent, err = schemas.UnescapeToken(token); err != nil {
-		// Differing from the body's agent, this makes the event invalid and says why.
-		record.Agent = fmt.Sprintf("%s (not escaped as upper-case %%XX)", token)
-	}
+	record.Agent = agentOf(strings.TrimPrefix(rest, "agent."))
 	return record
+}
+
+func agentOf(token string) string {
+	agent, err := schemas.UnescapeToken(token)
+	if err != nil {
+		// Differing from the body's agent, this makes the event invalid and says why.
+		return fmt.Sprintf("%s (not escaped as upper-case %%XX)", token)
+	}
+	return agent
 }
 
 // PublicSubject is where subscribers see an outcome.

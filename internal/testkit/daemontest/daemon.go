@@ -88,12 +88,18 @@ func (d *Daemon) AwaitSaid(text string) {
 }
 
 // Metric returns the sum of the series whose names and labels begin with prefix.
-func (d *Daemon) Metric(prefix string) (sum float64) {
+func (d *Daemon) Metric(prefix string) float64 {
 	d.t.Helper()
-	_, page := Request(d.t, http.MethodGet, d.URL()+"/metrics", "")
+	return Metric(d.t, d.URL(), prefix)
+}
+
+// Metric is Daemon.Metric for the daemon at a URL.
+func Metric(t testing.TB, url, prefix string) (sum float64) {
+	t.Helper()
+	_, page := Request(t, http.MethodGet, url+"/metrics", "")
 	for _, series := range regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(prefix)+`.* (\S+)$`).FindAllStringSubmatch(page, -1) {
 		value, err := strconv.ParseFloat(series[1], 64)
-		Must(d.t, err)
+		Must(t, err)
 		sum += value
 	}
 	return sum
