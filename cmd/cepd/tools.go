@@ -27,7 +27,7 @@ func (c *toolsCommand) Run() error {
 	if err := c.run(r, c.Files); err != nil {
 		return err
 	}
-	tools := seen.Tools(&r.InForce().Rules().Catalogue)
+	tools := seen.Tools(r.InForce().Rules().Catalogue)
 	if c.Format == "yaml" {
 		return inventory.WriteYAML(os.Stdout, tools)
 	}
