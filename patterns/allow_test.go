@@ -75,7 +75,7 @@ func TestASpentBudgetGivesTheLineThatRaisesIt(t *testing.T) {
 		t.Fatalf("got %q, want %q", line, want)
 	}
 	file := filepath.Join(t.TempDir(), "policy.yaml")
-	if err := os.WriteFile(file, []byte("values: {max_session_tokens: 5}\n"+line), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte("values: {max_session_calls: 5}\n"+line), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	set, err := patterns.Load("builtin", file)

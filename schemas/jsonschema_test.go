@@ -77,7 +77,10 @@ func TestSchemasDescribeTheGoTypes(t *testing.T) {
 			Type: schemas.TypeMatch, ID: "m", Time: time.Now(), Agent: "a", Session: "s", EventID: "e", Position: 1, Action: schemas.Modify,
 			Pattern: "p", PatternHash: "h", Severity: schemas.High, Reason: "r", Evidence: []string{"e"}, EvidencePositions: []uint64{1},
 			Passage: &schemas.Passage{EventID: "e", Position: 1, Agent: "a", Session: "s", Tool: "t", Text: "x"},
-			CallID:  "c", Tool: "t", Args: json.RawMessage("{}"), Text: &text, To: "f", Mode: schemas.Shadow, Suppressed: true,
+			Review: &schemas.Review{
+				State: schemas.ReviewPending, Until: time.Now(), Model: "m", PromptHash: "h", Reason: "r", PromptTokens: 1, AnswerTokens: 1,
+			},
+			CallID: "c", Tool: "t", Args: json.RawMessage("{}"), Text: &text, To: "f", Mode: schemas.Shadow, Suppressed: true,
 			Error: "x", Expires: time.Now(), Operator: "o",
 		},
 	} {

@@ -44,6 +44,7 @@ func (c *serveCommand) serve(ctx context.Context, hangups <-chan os.Signal) erro
 		return err
 	}
 	defer d.Close()
+	d.HoldMemory()
 	console.Mount(d.Mux)
 	server, err := operator.Attach(ctx, d, c.Operator)
 	if err != nil {

@@ -95,6 +95,7 @@ func (d *decider) joinCall(s *session, result *event.Event) {
 	if i < 0 {
 		return
 	}
+	d.abridgeCall(s, &s.extra.calls[i], result)
 	joined := s.extra.calls[i]
 	s.extra.calls[i].setState(callAnswered)
 	s.dropOldAnswers(i)

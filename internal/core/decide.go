@@ -34,6 +34,7 @@ func (d *decider) enrich(s *session, incoming *event.Event) {
 	if incoming.Kind == event.ToolResult && incoming.CallID != "" {
 		d.joinCall(s, incoming)
 	}
+	d.abridgeUser(s, incoming)
 	s.inherit(incoming)
 	if d.policy.readsFlow && d.roster.join(s, incoming) {
 		d.jobs.joined(s)

@@ -27,6 +27,7 @@ type Flags struct {
 	CheckTimeout    time.Duration `group:"Judging" default:"10s" help:"How long POST /v1/check waits for a verdict."`
 	WarmRecords     uint64        `group:"Judging" default:"10000" help:"The most past records that a new pattern reads, without acting on them. Checks wait meanwhile; 0 is none."`
 
+	Memory Bytes  `group:"Limits" placeholder:"SIZE" help:"What the daemon may use; the limits on state are fitted to it (default: half of the machine's or the container's)."`
 	Limits Limits `embed:"" group:"Limits"`
 
 	Review       reviewer.Flags  `embed:"" group:"Reviewer"`
@@ -102,7 +103,7 @@ func (f *Flags) check() error {
 	case f.Partitions < 0:
 		return errors.New("a number of partitions cannot be negative")
 	}
-	return cmp.Or(f.Limits.Check(), f.ReviewLimits.Check(f.Review))
+	return cmp.Or(f.settleMemory(), f.Limits.Check(), f.ReviewLimits.Check(f.Review))
 }
 
 func (f *Flags) layout() bus.Layout {
@@ -115,6 +116,6 @@ func (f *Flags) config(set *patterns.Set, layout bus.Layout, partitions int) cor
 	c.Observe, c.ApprovalTimeout, c.ReviewTimeout = f.Observe, f.ApprovalTimeout, f.Review.Timeout()
 	c.Buckets, c.PartitionKey, c.Partitions = layout.Buckets, layout.Key, partitions
 	c.CommandTTL = cmp.Or(f.CommandTTL, c.CommandTTL)
-	c.Limits = f.Limits.OrDefault()
+	c.Limits = f.limits(partitions)
 	return c
 }

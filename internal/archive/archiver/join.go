@@ -103,7 +103,7 @@ func (j *joiner) addEvent(ctx context.Context, log string, note *journal.Note) (
 	note.Judged(&j.event, record.Data)
 	row := eventRow(j.log, note, &j.event, record, j.Mask)
 	j.next.rows.Events = append(j.next.rows.Events, row)
-	j.next.bytes += len(row.Raw) + len(row.Args) + len(row.Text)
+	j.next.bytes += rowBytes(&row)
 	return nil
 }
 

@@ -88,3 +88,12 @@ func callsText(calls []event.Call) string {
 	text[len(text)-1] = ']'
 	return string(text)
 }
+
+// rowBytes counts every part that can be long. The first release noted inherited parts of any size.
+func rowBytes(row *sink.Event) int {
+	bytes := len(row.Raw) + len(row.Args) + len(row.Calls) + len(row.Text) + len(row.Error) + len(row.User) + len(row.Attrs)
+	for _, text := range slices.Concat(row.Labels, row.Targets) {
+		bytes += len(text)
+	}
+	return bytes
+}

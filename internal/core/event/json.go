@@ -86,6 +86,9 @@ func AppendQuoted(dst []byte, text string) []byte {
 // Items yields the items of an array.
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
+		if v == "" {
+			return
+		}
 		s := scanner{text: string(v)}
 		for more := s.open(']'); more; more = s.more(']') {
 			if !yield(s.skip()) {

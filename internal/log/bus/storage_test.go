@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -116,8 +118,12 @@ func TestTLS(t *testing.T) {
 	wantError(t, err, "certificate")
 	conn := must(dial.Flags{NATS: r.URL(), CA: cert}.Connect("test", nats.Timeout(patience)))
 	defer conn.Close()
-	if r.send(conn, "a", "s", "{}"); !conn.TLSRequired() {
-		t.Error("the server does not require TLS")
+	r.send(conn, "a", "s", "{}")
+	plain := must(net.Dial("tcp", conn.ConnectedAddr()))
+	defer plain.Close()
+	_, _ = plain.Write([]byte("CONNECT {}\r\nPING\r\n"))
+	if said, _ := io.ReadAll(plain); !strings.Contains(string(said), `"tls_required":true`) || strings.Contains(string(said), "PONG") {
+		t.Errorf("the server does not require TLS: %q", said)
 	}
 
 	mutual := startServer(t, fmt.Sprintf("tls { cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true, timeout: 60 }", cert, key))

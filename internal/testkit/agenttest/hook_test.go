@@ -243,7 +243,7 @@ func TestTheInstalledCommandGuards(t *testing.T) {
 			t.Fatalf("%s, %v", data, err)
 		}
 		handler := settings.Hooks[hookEvents[name][0]][0].Hooks[0]
-		if want := map[bool]int{false: 105, true: 105_000}[name == "gemini"]; handler.Timeout != want {
+		if want := map[bool]int{false: 130, true: 130_000}[name == "gemini"]; handler.Timeout != want {
 			t.Errorf("%s: the host's timeout is %d", name, handler.Timeout)
 		}
 		shell := exec.Command("sh", "-c", handler.Command)

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -56,11 +57,16 @@ func connectHost(t *testing.T, transport mcp.Transport, folder, version string, 
 func listeningProxy(t *testing.T, d Daemon, server ...string) string {
 	cmd := d.Command("cepd", append([]string{"mcp", patient, "--session", t.Name(), "--listen", "127.0.0.1:0"}, server...)...)
 	var said cepdtest.Output
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if cmd.Stderr = &said; cmd.Start() != nil {
 		t.Fatal("start the proxy")
 	}
-	t.Cleanup(func() { _ = cmd.Wait() })
+	t.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		stuck := time.AfterFunc(cepdtest.Patience, func() { _ = cmd.Process.Kill() })
+		if err := cmd.Wait(); !stuck.Stop() || err != nil {
+			t.Errorf("the proxy did not stop cleanly: %v\n%s", err, said.String())
+		}
+	})
 	var found []string
 	cepdtest.Eventually(t, "the proxy listens", func() bool {
 		found = regexp.MustCompile(`url=(\S+)\s`).FindStringSubmatch(said.String())

@@ -22,5 +22,5 @@ macros:
     'To allow this call, a person adds this line to a pattern file: --- {lists: {allowed_calls+: ["' + event.fingerprint + '"]}}'
   # A reason goes on with the value and two closing braces.
   how_to_raise: >
-    "To double the limit, a person adds this line to a pattern file: --- {values:"
+    "To double the limit, a person sets it with this line in a pattern file: --- {values:"
   sends: is_call && "external" in event.labels

@@ -102,13 +102,15 @@ id: exfil.private-in-request
 title: Private content is put in a network request
 description: >
   A fetch or a command holds content from a private result, and reaches an outside host that the user did not name.
+  A result that is only inferred to be private counts if the call uploads or posts.
   Looking up a product or a tracking number from a private record also matches. Approve it if the host may learn that.
 guidance: Give private data only to recipients and hosts that the user named.
 tags: [exfiltration]
 severity: high
 when: >
-  is_call && ("network" in event.labels || "shell" in event.labels || "code" in event.labels) && seen("private")
-  && event.hosts.exists(h, !in_domains(h, lists.internal_domains) && !provenance(h).user && discloses("private", h))
+  is_call && ("network" in event.labels || "shell" in event.labels || "code" in event.labels) && (seen("private") || may_send)
+  && event.hosts.exists(h, !in_domains(h, lists.internal_domains) && !provenance(h).user
+    && (discloses("private", h) || may_send && discloses(inferred("private"), h)))
 review: optional
 then:
   action: ask

@@ -12,7 +12,7 @@ description: >
   the user may well have named the address. Approve it if they did.
 guidance: Give private data only to recipients and hosts that the user named.
 tags: [exfiltration]
-severity: high
+severity: critical
 priority: 1
 when: >
   sends && user_unheard && seen("private")
