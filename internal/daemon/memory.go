@@ -17,7 +17,7 @@ const (
 	// baseBytes is for the embedded server's caches, and for the queues of a lane and an archiver that are behind.
 	baseBytes = 512 << 20
 	// A byte of state, as the limits count it, needs so many of memory: its own, a snapshot's, and room for garbage.
-	memoryPerStateByte = 3
+	memoryPerStateByte = 4
 	// By default, so many agents fit in a partition at their limit.
 	agentsPerPartition = 4
 	minMemory          = baseBytes + 128<<20

@@ -12,10 +12,10 @@ func TestTheLimitsOnStateFitTheMemory(t *testing.T) {
 	t.Parallel()
 	const MiB = 1 << 20
 	for flags, want := range map[string][2]int64{
-		"--memory=2GiB":                          {512 * MiB, 128 * MiB},
-		"--memory=2GiB --partitions=3":           {128 * MiB, 32 * MiB},
+		"--memory=2GiB":                          {384 * MiB, 96 * MiB},
+		"--memory=2GiB --partitions=3":           {96 * MiB, 24 * MiB},
 		"--memory=64GiB":                         {2048 * MiB, 512 * MiB},
-		"--memory=2GiB --max-agent-bytes=200MiB": {512 * MiB, 200 * MiB},
+		"--memory=2GiB --max-agent-bytes=200MiB": {384 * MiB, 200 * MiB},
 		"--memory=2GiB --max-total-bytes=3GiB":   {3072 * MiB, 512 * MiB},
 	} {
 		d := start(t, guard, strings.Fields(flags)...)
