@@ -13,7 +13,7 @@ import (
 	"github.com/cepd/cepd/schemas"
 )
 
-func loadProfile(t *testing.T, name string) *patterns.Set {
+func loadProfile(t testing.TB, name string) *patterns.Set {
 	t.Helper()
 	set, err := patterns.Load(name)
 	if err != nil {

@@ -116,6 +116,7 @@ vercel:
   topics: project deployment site app domain
   destroy: [remove|rm, project|domains|dns rm|remove]
   publish: ["--prod|--target=production !build !pull !ls !list", promote]
+  reveal: ["env pull /dev/*"]
 netlify ntl:
   topics: site app
   destroy: ["sites:delete"]
