@@ -346,6 +346,12 @@ func (r *reader) touch(file word, how access) {
 		r.exceed("paths", MaxWords)
 		return
 	}
+	if strings.ContainsAny(file.text, "*?[") {
+		if r.wildcards++; r.wildcards > MaxWildcards {
+			r.exceed("paths with wildcards", MaxWildcards)
+			return
+		}
+	}
 	if r.built += len(r.dir); r.built > maxTextBytes {
 		r.exceed("bytes of expansions", maxTextBytes)
 		return

@@ -17,6 +17,9 @@ const (
 	MaxCommands = 1000
 	MaxWords    = 20_000 // after expansion
 	MaxDepth    = 32     // of substitutions, compound commands, wrappers and inner shells
+	// MaxWildcards counts the paths that have one. Each is compared with every entry of a list.
+	MaxWildcards = 256
+
 	maxFedBytes = 4 * MaxBytes
 	maxNodes    = 10_000
 )
@@ -142,7 +145,7 @@ type reader struct {
 	shown      captureSet
 	spills     int // how many redirections lead output to a file, another descriptor or the terminal
 
-	bytes, mended, words, built, fed, nodes int
+	bytes, mended, words, built, fed, nodes, wildcards int
 }
 
 // scope is what a command inherits from what surrounds it.

@@ -63,6 +63,7 @@ func TestUnreadable(t *testing.T) {
 		"{ " + strings.Repeat("psql;", 900) + " } <<< " + strings.Repeat("a", 100_000),
 		"echo {1..60}$(echo {1..60}$(echo {1..60}))",
 		strings.Repeat("( ", 100) + "a" + strings.Repeat(" )", 100), "echo " + strings.Repeat("a ", MaxWords),
+		"cat " + strings.Repeat("a* ", MaxWildcards+1),
 		"cat " + strings.Repeat("{a,b}", 20), "a=" + strings.Repeat("x", 10_000) + "; echo " + strings.Repeat("$a", 1000),
 	}, []string{
 		"", "# note", "cat <<'E'\na", "[ -f a ]", "echo $HOME $(pwd) $X", `"$VENV/bin/python" a.py`, "$HOME/bin/tool", "$PWD/run", "bash a.sh", "sh < a.sh",

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -42,7 +43,7 @@ func Open(flags Flags, dataDir string, log *slog.Logger) (*Bus, error) {
 	}
 	b := &Bus{flags: flags, log: log}
 	if !flags.NoTurns {
-		b.Turns = new(turns.Turns)
+		b.Turns = &turns.Turns{Cores: runtime.GOMAXPROCS(0)}
 	}
 	if flags.NATS != "" {
 		if err := flags.checkExternal(); err != nil {

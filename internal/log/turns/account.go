@@ -20,6 +20,11 @@ const (
 	// The clients send an event again, and in the end give up, if it waits much longer.
 	longestRest = time.Second
 
+	// Storing, archiving and collecting garbage take about twice what judging does, and a check needs a free core.
+	// So an agent's events may be judged for one part in so many of all the processors' time, after a first burst.
+	machineShare = 16
+	machineBurst = time.Second
+
 	// An agent is told once it has been held for so long, without a break of heldBreak.
 	heldEnough = 2 * time.Second
 	heldBreak  = 5 * time.Second
@@ -34,7 +39,8 @@ type account struct {
 
 	typical   time.Duration // a moving mean of what its events took
 	judged    time.Time     // the last of them
-	restUntil time.Time
+	restUntil time.Time // for its large events
+	busyUntil time.Time // for all of them
 
 	held           time.Duration
 	lastHeld, told time.Time
@@ -58,7 +64,7 @@ func (a *account) hasRoom(e Event, window time.Duration) bool {
 }
 
 func (a *account) owesRest(e Event, now time.Time) bool {
-	return e.Size >= largeBytes && now.Before(a.restUntil)
+	return now.Before(a.busyUntil) || e.Size >= largeBytes && now.Before(a.restUntil)
 }
 
 func (a *account) open(e Event, now time.Time) {
@@ -78,6 +84,12 @@ func (a *account) settle(size int, took time.Duration, now time.Time) {
 		owed := max(a.restUntil.Sub(now), -overrunShare*overrunBurst) + overrunShare*(took-longEvent)
 		a.restUntil = now.Add(min(owed, longestRest))
 	}
+}
+
+// useMachine counts an event's time against the agent's share of so many cores.
+func (a *account) useMachine(took time.Duration, cores int, now time.Time) {
+	owed := max(a.busyUntil.Sub(now), -machineBurst) + took*machineShare/time.Duration(cores)
+	a.busyUntil = now.Add(min(owed, longestRest))
 }
 
 func (a *account) close(i int) {
@@ -110,6 +122,6 @@ func (a *account) noteHeld(since, now time.Time) bool {
 
 func (a *account) isBlank(now time.Time) bool {
 	dear := a.typical > smallestWindow/2 && now.Sub(a.judged) < presence
-	return len(a.tickets) == 0 && a.waiters == 0 && !dear && now.Sub(a.restUntil) > overrunShare*overrunBurst &&
+	return len(a.tickets) == 0 && a.waiters == 0 && !dear && now.Sub(a.busyUntil) > machineBurst && now.Sub(a.restUntil) > overrunShare*overrunBurst &&
 		now.Sub(a.lastHeld) > heldBreak && now.Sub(a.told) > tellEvery
 }

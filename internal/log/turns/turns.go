@@ -50,6 +50,9 @@ type Observer interface {
 // Turns is safe for concurrent use. It holds nothing back unless all the partitions
 // are judged in this process, since it would not learn when to go on. Nor does a nil Turns.
 type Turns struct {
+	// Cores, if set, holds each agent to its share of a machine with so many.
+	Cores int
+
 	mu       sync.Mutex
 	observer Observer
 	lanes    int // that are judging
@@ -160,6 +163,9 @@ func (t *Turns) Judged(agent string, size int, took time.Duration) {
 	if a := t.accounts[agent]; a != nil {
 		now := time.Now()
 		a.settle(size, took, now)
+		if t.Cores > 0 {
+			a.useMachine(took, t.Cores, now)
+		}
 		t.grant(now)
 	}
 }

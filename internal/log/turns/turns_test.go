@@ -130,6 +130,16 @@ func TestAQuietAgentWaitsLittleBesideAnyNeighbour(t *testing.T) {
 	}
 }
 
+func TestAFloodLeavesASmallMachineRoom(t *testing.T) {
+	simulate(t, func(t *testing.T, turns *Turns, _ *notices) {
+		turns.Cores = 4
+		_, share := contend(t, turns, func(*rand.Rand) (string, int, time.Duration) { return "loud", 4000, time.Millisecond / 4 })
+		if share < 0.24 || share > 0.28 {
+			t.Errorf("the neighbour had %.3f of the lane, want a quarter", share)
+		}
+	})
+}
+
 func TestAnAgentAloneNeverRests(t *testing.T) {
 	simulate(t, func(t *testing.T, turns *Turns, told *notices) {
 		for range 100 {
