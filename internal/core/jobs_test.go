@@ -39,9 +39,10 @@ func (h *harness) verdict(fields string, want schemas.Action) (verdict schemas.O
 		h.Fatalf("%.200s got %s, want %s: %s", fields, effects.Verdict, want, summary(effects.Outcomes))
 	}
 	for _, o := range effects.Outcomes {
-		if o.Type == schemas.TypeVerdict {
+		switch o.Type {
+		case schemas.TypeVerdict:
 			verdict = o
-		} else if o.Type == schemas.TypeMatch {
+		case schemas.TypeMatch:
 			matches = append(matches, o)
 		}
 	}

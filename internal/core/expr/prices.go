@@ -41,7 +41,7 @@ func Reading(workPerByte int) Price {
 
 // freeFunctions take the same short time whatever they are given, or cel-go plans them in ways of its own.
 var freeFunctions = []string{
-	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.NotStrictlyFalse, operators.OldNotStrictlyFalse,
+	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.NotStrictlyFalse, "__not_strictly_false__",
 	"or", "orValue", "optional.of", "optional.ofNonZeroValue", "optional.none", "value", "hasValue", "first", "last", "dyn", "type",
 }
 

@@ -55,7 +55,7 @@ func expandFolder(name string) string {
 			continue
 		}
 		inBash := form[0] == "$" || form[0] == "${"
-		if folder, found := WindowsFolder(variable); found && !(inBash && isScriptsOwn(variable)) {
+		if folder, found := WindowsFolder(variable); found && (!inBash || !isScriptsOwn(variable)) {
 			return folder + name[len(first):]
 		}
 	}

@@ -136,11 +136,12 @@ func (r *reader) noteRuns(c *Command, s scope) {
 	case packageManagers[c.Name]:
 		a := split(c.words, globalOptions["npm"])
 		name := a.operand(0)
-		if name == "run" || name == "run-script" {
+		switch name {
+		case "run", "run-script":
 			name = a.operand(1)
-		} else if name == "" || name == "i" || name == "ci" {
+		case "", "i", "ci":
 			name = "install"
-		} else if name == "t" {
+		case "t":
 			name = "test"
 		}
 		for _, stage := range []string{"pre", "", "post"} {

@@ -254,7 +254,7 @@ func (r *reader) explained(words []word, m *windows.Meaning, s scope) (out strea
 
 	wraps := len(m.Starts) > 0 || m.RunsText != ""
 	harmless := c.path == "" && c.Unreadable == "" && c.Doubt == "" && c.Risk == "" && len(m.Writes)+len(m.Executes) == 0
-	c.ReadOnly = c.ReadOnly && harmless && !(wraps && c.tampered)
+	c.ReadOnly = c.ReadOnly && harmless && (!wraps || !c.tampered)
 	c.passesOn = harmless && wraps && m.ReadOnly && m.Like == nil && !c.tampered
 	return out
 }

@@ -39,8 +39,8 @@ type account struct {
 
 	typical   time.Duration // a moving mean of what its events took
 	judged    time.Time     // the last of them
-	restUntil time.Time // for its large events
-	busyUntil time.Time // for all of them
+	restUntil time.Time     // for its large events
+	busyUntil time.Time     // for all of them
 
 	held           time.Duration
 	lastHeld, told time.Time

@@ -9,7 +9,7 @@ var number = regexp.MustCompile(`^(?i:0x[0-9a-f]+|0b[01]+|(\d+(\.\d+)?|\.\d+)(e[
 
 // numberLength gives 0 for a word that only starts like a number, as 7z does.
 func (p *parser) numberLength() int {
-	if !isDigit(p.peek(0)) && !(p.sees(".") && isDigit(p.peek(1))) {
+	if !isDigit(p.peek(0)) && (!p.sees(".") || !isDigit(p.peek(1))) {
 		return 0
 	}
 	length := len(number.FindString(p.rest()))
