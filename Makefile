@@ -3,12 +3,14 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 VENV := .venv
+HOSTS := .tools/hosts
+HOSTS_TEST := internal/testkit/hosttest
 PYTHON ?= python3
 GOTESTFLAGS ?= -race
 FUZZTIME ?= 30s
 FUZZ ?= .
 
-.PHONY: build clickhouse demo setup test test-go test-python lint lint-go lint-python bench chaos fuzz
+.PHONY: build clickhouse demo setup test test-go test-python test-hosts cross lint lint-go lint-python bench chaos fuzz
 
 build:
 	go build -o bin/ ./cmd/...
@@ -33,6 +35,21 @@ test-go: clickhouse
 
 test-python: build $(VENV)/installed
 	cd sdk/python && CEPD_BIN="$(CURDIR)/bin/cepd" ../../$(VENV)/bin/pytest
+
+# The real coding agents, from npm, in a network of their own with nothing but loopback.
+test-hosts: $(HOSTS)/node_modules
+	go build ./cmd/... && go vet -tags hosts ./$(HOSTS_TEST)
+	PATH="$(CURDIR)/$(HOSTS)/node_modules/.bin:$$PATH" bwrap --dev-bind / / --unshare-net --die-with-parent \
+		go test -tags hosts -count=1 -timeout 20m $(HOSTSFLAGS) ./$(HOSTS_TEST)
+
+$(HOSTS)/node_modules: $(HOSTS_TEST)/package.json
+	mkdir -p $(HOSTS) && cp $< $(HOSTS) && npm install --prefix $(HOSTS) --no-audit --no-fund && touch $@
+
+# Compiles, and runs nothing.
+cross:
+	for target in darwin/amd64 darwin/arm64 windows/amd64 windows/arm64; do \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./cmd/... || exit; \
+	done
 
 lint: lint-go lint-python
 

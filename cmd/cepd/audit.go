@@ -20,14 +20,17 @@ type archiveFlags struct {
 }
 
 // open returns the archive, and a function that closes it.
-func (f archiveFlags) open(ctx context.Context) (*sink.Archive, func(), error) {
+func (f archiveFlags) open(ctx context.Context) (*sink.Archive, func(), error) { return f.openWith(ctx, localch.Audit) }
+
+// openWith reaches a local archive in the given way.
+func (f archiveFlags) openWith(ctx context.Context, reach func(context.Context, string) (string, func(), error)) (*sink.Archive, func(), error) {
 	dsn, release := f.ClickHouse, func() {}
 	switch dsn {
 	case "none":
 		return nil, nil, errors.New("--clickhouse (or CEPD_CLICKHOUSE) is none, so there is no archive to read")
 	case "", "local":
 		var err error
-		if dsn, release, err = localch.Audit(ctx, f.Data); err != nil {
+		if dsn, release, err = reach(ctx, f.Data); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -1,11 +1,18 @@
 package main
 
+import "github.com/alecthomas/kong"
+
 // commands is the table of subcommands, in the order of the help.
 // Each is a kong struct whose Run method may take a context.Context.
 type commands struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
 	Serve      serveCommand      `cmd:"" group:"Run" help:"Run the daemon: judge events, send verdicts and commands, archive everything."`
 	Clickhouse clickhouseCommand `cmd:"" group:"Run" help:"Install the local ClickHouse, or show how to reach it."`
 
+	Scan    scanCommand    `cmd:"" group:"Guard an agent" help:"Report what would have been stopped in the coding agents' logs on this machine."`
+	Guard   laptopCommand  `cmd:"" group:"Guard an agent" help:"Guard this machine's coding agents: install their hooks, and keep a daemon running."`
+	Doctor  doctorCommand  `cmd:"" group:"Guard an agent" help:"Prove that each coding agent here is guarded, or say why it is not."`
 	Hook    hookCommand    `cmd:"" group:"Guard an agent" help:"Guard Claude Code, Codex or Gemini CLI through its hooks."`
 	Gateway gatewayCommand `cmd:"" group:"Guard an agent" help:"Stand before a model's API, and check the tool calls in its answers."`
 	MCP     mcpCommand     `cmd:"" group:"Guard an agent" help:"Stand before an MCP server, and check its tool calls."`

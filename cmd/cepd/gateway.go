@@ -24,14 +24,14 @@ func (c *gatewayCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := c.clientOptions()
+	options := c.ClientOptions()
 	options.ConnectLater = true // requests are refused until the daemon is there
 	connection, err := client.Connect(c.Agent, options)
 	if err != nil {
 		return err
 	}
 	err = serveAgent(ctx, c.Listen, options.Logger, gateway.New(gateway.Config{
-		Client: connection, SessionOptions: c.sessionOptions(), Upstream: upstream, Logger: options.Logger,
+		Client: connection, SessionOptions: c.SessionOptions(), Upstream: upstream, Logger: options.Logger,
 		HoldText: c.HoldText, NoStreamUsage: c.NoStreamUsage,
 	}))
 	if err := connection.Close(); err != nil {

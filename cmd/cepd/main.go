@@ -11,7 +11,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cepd/cepd/internal/agent/hook"
 	"github.com/cepd/cepd/internal/archive/localch"
+	"github.com/cepd/cepd/internal/text/version"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -36,6 +38,7 @@ func main() {
 		kong.DefaultEnvars("CEPD"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Vars{"version": version.Line("cepd")},
 		kong.Exit(exit),
 	)
 	err := parsed.Run()
@@ -52,7 +55,7 @@ func main() {
 // exit ends the program on kong's behalf. A hook that fails, even on a mistyped flag, refuses the call.
 func exit(status int) {
 	if status != 0 && os.Args[1] == "hook" {
-		status = hookBlocks
+		status = hook.Blocks
 	}
 	os.Exit(status)
 }

@@ -34,7 +34,7 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := c.clientOptions()
+	options := c.ClientOptions()
 	// A host starts its servers once. Calls are refused until the daemon is there.
 	options.ConnectLater = true
 	connection, err := client.Connect(c.Agent, options)
@@ -42,7 +42,7 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 		return err
 	}
 	config := mcpproxy.Config{
-		Client: connection, Session: cmp.Or(c.Session, rand.Text()), SessionOptions: c.sessionOptions(),
+		Client: connection, Session: cmp.Or(c.Session, rand.Text()), SessionOptions: c.SessionOptions(),
 		Prefix: c.Prefix, Labels: c.Label, StatedHintsOnly: c.StatedHintsOnly, Logger: options.Logger,
 	}
 	if c.Listen == "" {

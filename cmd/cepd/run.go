@@ -58,7 +58,7 @@ func (c *runCommand) run(ctx context.Context) (int, error) {
 		return runner.StatusRefused, err
 	}
 	c.Agent = cmp.Or(c.Agent, filepath.Base(command[0]))
-	options, sessionOptions := c.clientOptions(), c.sessionOptions()
+	options, sessionOptions := c.ClientOptions(), c.SessionOptions()
 	connection, err := client.Connect(c.Agent, options)
 	if err != nil {
 		return runner.StatusRefused, err

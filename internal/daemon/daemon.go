@@ -161,6 +161,11 @@ func (d *Daemon) route() error {
 	prompts := d.Gate.Anyone(prompt.Handler(d.Patterns))
 	d.Mux.Handle("GET /v1/prompt", prompts)
 	d.Mux.Handle("POST /v1/prompt", prompts)
+	if d.Flags.SharePolicy {
+		d.Mux.Handle("GET /v1/policy", d.Gate.Agents(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			api.Reply(w, http.StatusOK, d.Settings())
+		})))
+	}
 	d.Mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	d.Mux.HandleFunc("GET /readyz", d.serveReadiness)
 	d.Metrics.WatchReadiness(func() bool { return d.Status().Ready })

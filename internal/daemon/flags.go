@@ -25,6 +25,7 @@ type Flags struct {
 	ApprovalTimeout time.Duration `group:"Judging" default:"15m" help:"Deny an ask that nobody has answered in this time; 0 waits as long as the session lives."`
 	CommandTTL      time.Duration `group:"Judging" name:"command-ttl" default:"10m" help:"How long a command other than terminate stays valid."`
 	CheckTimeout    time.Duration `group:"Judging" default:"10s" help:"How long POST /v1/check waits for a verdict."`
+	SharePolicy     bool          `group:"Judging" help:"Let agents fetch the patterns, so that hooks can judge by them while the daemon is away."`
 	WarmRecords     uint64        `group:"Judging" default:"10000" help:"The most past records that a new pattern reads, without acting on them. Checks wait meanwhile; 0 is none."`
 
 	Memory Bytes  `group:"Limits" placeholder:"SIZE" help:"What the daemon may use; the limits on state are fitted to it (default: half of the machine's or the container's)."`

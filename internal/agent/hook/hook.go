@@ -1,42 +1,51 @@
 // Package hook answers the hooks of coding agents, each in its host's dialect.
+// It links neither the engine nor a server, so that cepd-hook starts quickly.
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/cepd/cepd/client"
+	"github.com/cepd/cepd/internal/author/hostlog"
 	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
 
-const (
-	maxInputBytes = 64 << 20
-	// missedWait bounds the wait for commands that timers sent since the last hook.
-	missedWait = 250 * time.Millisecond
-	// lastResort is how long after its timeouts a hook that is stuck answers all the same.
-	lastResort = time.Second
-)
+// lastResort is how long after its timeouts a hook that is stuck answers all the same.
+const lastResort = time.Second
 
 // Config says whom a hook speaks for.
 type Config struct {
 	Host           *Host
 	Agent, Session string // default to the host's name and its own session id
+	SharedSession  bool   // sub-agents get none of their own
 	Client         client.Options
 	SessionOptions client.SessionOptions
 	StateDir       string // keeps what must wait for a later hook
+
+	PolicyFrom string // the daemon's HTTP address, if the hook is to judge while it is away
+	Cepd       string // the program that does so
 }
 
-// Run reads one hook's input and writes its answer. After an error the caller
-// must exit with status 2, the only failure that hosts take as a refusal.
+// firing is one run of a hook.
+type firing struct {
+	Config
+	input  input
+	act    hostlog.Act
+	kept   store
+	alerts []string // for the user
+
+	reports []schemas.Event // what only the log told, since the last hook
+}
+
+// Run reads one hook's input and writes its answer. After an error the caller must exit with Blocks.
 func Run(ctx context.Context, c Config, stdin io.Reader, stdout io.Writer) error {
 	began := time.Now()
 	in, err := within(ctx, c.Client.Timeout+lastResort, func() (input, error) { return readInput(stdin) })
@@ -54,57 +63,120 @@ func Run(ctx context.Context, c Config, stdin io.Reader, stdout io.Writer) error
 	if c.Session == "" {
 		return errors.New("the hook's input has no session_id")
 	}
-	e, err := in.event(c.Host, moment)
-	if err != nil {
+	f := &firing{Config: c, input: in}
+	if f.act, err = in.act(c.Host, moment); err != nil {
 		return err
 	}
-	e.Agent, e.Session = c.Agent, c.Session
+	f.kept = newStore(c, hostlog.Act{Session: c.Session, Subagent: in.Subagent}.SessionName())
+	events := f.gather(ctx)
 
-	kept := newStore(c)
 	waits := c.Client.Timeout + c.Client.ReviewTimeout + c.Client.AskTimeout
-	got, err := within(ctx, waits+lastResort-time.Since(began), func() (judgement, error) {
-		return judge(ctx, c, kept, e, began.Add(waits))
-	})
+	got, err := within(ctx, waits+lastResort-time.Since(began), func() (judgement, error) { return f.judge(ctx, events, began.Add(waits)) })
 	if err != nil {
-		got = unanswered(c, kept, e, err)
+		got = f.unanswered(ctx, events, err)
+	} else {
+		f.kept.forgetOutage()
+		f.refreshPolicy(ctx)
 	}
-	if name, _ := in.hiddenTargets(); name != "" {
+	if events[0].Check && f.act.Subagent == "" && (err == nil || got.verdict.Action == schemas.Terminate) {
+		f.kept.noteTermination(got.verdict.Outcome)
+	}
+	if err := f.answer(got, stdout); err != nil {
+		return err
+	}
+	// A headless Claude Code stops without a word. It does print why its last hook failed.
+	if moment == hostlog.SessionEnd && c.Host.Name == hostlog.ClaudeCode {
+		if ended, ok := f.kept.termination(); ok {
+			return &client.Refusal{Outcome: ended}
+		}
+	}
+	return nil
+}
+
+// gather returns the hook's events, after keeping for the daemon what only the host's logs tell.
+func (f *firing) gather(ctx context.Context) []schemas.Event {
+	type gathered struct {
+		act hostlog.Act
+		news
+	}
+	if f.act.Moment == hostlog.SessionStart {
+		f.kept.prune()
+	}
+	own := gathered{act: f.act}
+	got, err := within(ctx, f.Client.Timeout/2, func() (gathered, error) {
+		err := f.kept.follow(f.input.ownLog(f.Host), &own.act, &own.news)
+		// A sub-agent's last lines come after its last hook, and those of Gemini CLI have no hooks of their own.
+		if own.act.Moment == hostlog.AfterReply || own.act.Moment == hostlog.SessionEnd || own.act.Tool == "invoke_agent" {
+			for _, log := range f.input.subagentLogs(f.Host) {
+				err = cmp.Or(err, f.kept.follow(log, &hostlog.Act{Host: own.act.Host, Moment: own.act.Moment}, &own.news))
+			}
+		}
+		return own, err
+	})
+	if got.act.Host != "" {
+		f.act = got.act
+	}
+	for _, act := range got.acts {
+		act.Subagent, act.Cwd = f.act.Subagent, f.act.Cwd
+		for _, e := range f.events(act) {
+			err = cmp.Or(err, f.kept.keepEvent(e))
+			f.reports = append(f.reports, e)
+		}
+	}
+	if err != nil {
+		f.alert("cepd could not follow the session's log, so usage and what no hook shows may be missing: %v", err)
+	}
+	if f.act.Moment == hostlog.AfterTool || f.act.Moment == hostlog.AfterFailure {
+		f.act.Approved = f.kept.takeAsked(f.act.Call())
+	}
+	events := f.events(f.act)
+	events[0].Usage.Tokens = got.tokens
+	return events
+}
+
+// events gives an act's events in the name of the agent, the session and the person that the flags say.
+func (c Config) events(a hostlog.Act) []schemas.Event {
+	a.Session = c.Session
+	events := a.Events()
+	for i := range events {
+		e, o := &events[i], c.SessionOptions
+		e.ID, e.Agent, e.Role, e.User, e.Env, e.Root = rand.Text(), c.Agent, o.Role, o.User, o.Env, cmp.Or(o.Root, e.Root)
+		if c.SharedSession {
+			e.Session = c.Session
+			if a.Subagent != "" && e.Kind == schemas.KindInput {
+				e.Kind, e.Tool = schemas.KindToolResult, "spawn_agent" // a model wrote it
+			}
+		}
+	}
+	return events
+}
+
+func (f *firing) alert(format string, args ...any) {
+	f.alerts = append(f.alerts, fmt.Sprintf(format, args...))
+}
+
+func (f *firing) answer(got judgement, stdout io.Writer) error {
+	if name, _ := f.act.HiddenTargets(); name != "" {
 		delete(got.verdict.Event.Args, name) // the host does not know it
 	}
-	r := ruling{input: in, moment: moment, verdict: got.verdict, alert: got.alert, ownUserDecides: c.Client.AskTimeout == 0}
-	r.notes = append(kept.takeNotes(), got.notices...)
-	if r.verdict.Action == schemas.Warn || r.verdict.Action == schemas.Modify {
-		r.notes = append(r.notes, r.verdict.Reason)
+	r := ruling{
+		input: f.input, act: f.act, verdict: got.verdict, alert: strings.Join(f.alerts, "\n"),
+		notes: append(f.kept.takeNotes(), got.notices...), ownUserDecides: f.Client.AskTimeout == 0,
 	}
-	a, told := c.Host.answer(r)
+	a, told := f.Host.answer(r)
 	if !told {
-		if err := kept.keepNotes(r.notes); err != nil {
+		if err := f.kept.keepNotes(r.notes); err != nil {
 			a.SystemMessage = strings.TrimSpace(a.SystemMessage + " cepd: " + strings.Join(r.notes, " "))
 		}
+	}
+	if a.Specific.Permission == "ask" {
+		f.kept.noteAsked(f.act.Call())
 	}
 	data, err := eventjson.Marshal(a)
 	if err == nil {
 		_, err = fmt.Fprintf(stdout, "%s\n", data)
 	}
 	return err
-}
-
-func readInput(stdin io.Reader) (input, error) {
-	var in input
-	data, err := io.ReadAll(io.LimitReader(stdin, maxInputBytes+1))
-	if err != nil {
-		return in, err
-	}
-	if len(data) > maxInputBytes {
-		return in, fmt.Errorf("it is over %d MiB", maxInputBytes>>20)
-	}
-	if err := eventjson.Unmarshal(bytes.TrimPrefix(data, byteOrderMark), &in); err != nil {
-		return in, fmt.Errorf("it is not a hook's JSON object: %w", err)
-	}
-	if in.Event == "" {
-		return in, errors.New("it has no hook_event_name")
-	}
-	return in, nil
 }
 
 // within gives up on work that does not return. The process ends soon after, and the work with it.
@@ -124,84 +196,4 @@ func within[T any](ctx context.Context, limit time.Duration, work func() (T, err
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	}
-}
-
-type judgement struct {
-	verdict client.Verdict
-	notices []string // for the model
-	alert   string   // for the user
-}
-
-// judge returns an error if the daemon gave no answer, or did not store a report.
-// An ask stands at the deadline, since the last resort might fail open.
-func judge(ctx context.Context, c Config, kept store, e schemas.Event, deadline time.Time) (judgement, error) {
-	// This process ends before the daemon is back, so failing open goes through the store.
-	c.Client.FailOpen = false
-	connection, err := client.Connect(c.Agent, c.Client)
-	if err != nil {
-		return judgement{}, err
-	}
-	defer func() {
-		// All that can be unsent here is an acknowledgement, or what the caller keeps.
-		_, _ = within(ctx, missedWait+missedWait, func() (any, error) { return nil, connection.Close() })
-	}()
-	session, err := connection.Session(ctx, c.Session, c.SessionOptions)
-	if err != nil {
-		return judgement{}, err
-	}
-	timely, cancel := context.WithTimeout(ctx, c.Client.Timeout)
-	defer cancel()
-	if err := kept.sendEvents(timely, connection, session); err != nil {
-		return judgement{}, fmt.Errorf("%w: %w", client.ErrNoVerdict, err)
-	}
-
-	got := judgement{verdict: allowed(e)}
-	if e.Check {
-		waiting, cancel := context.WithDeadlineCause(ctx, deadline, client.ErrNoVerdict)
-		defer cancel()
-		if got.verdict = session.Check(waiting, e); got.verdict.Err != nil {
-			return got, got.verdict.Err
-		}
-	} else if err := session.Emit(e); err != nil {
-		return got, err
-	} else if err := connection.Flush(timely); err != nil {
-		return got, fmt.Errorf("%w: %w", client.ErrNoVerdict, err)
-	}
-	if got.verdict.Action != schemas.Terminate {
-		soon, cancel := context.WithTimeout(ctx, missedWait)
-		defer cancel()
-		_ = session.Sync(soon) // what comes later is left for the next hook
-		got.notices = session.Notices()
-	}
-	return got, nil
-}
-
-// unanswered decides without the daemon, and keeps what has happened for a later hook to report.
-func unanswered(c Config, kept store, e schemas.Event, cause error) judgement {
-	away := errors.Is(cause, client.ErrNoVerdict) || errors.Is(cause, client.ErrUnreachable)
-	away = away && !errors.Is(cause, nats.ErrPermissionViolation)
-	if sized := e; away && e.Check {
-		if _, err := eventjson.Encode(&sized); err != nil {
-			away, cause = false, err
-		}
-	}
-	why := strings.TrimPrefix(cause.Error(), "cepd: ")
-	happened := !e.Check || e.Kind == schemas.KindToolResult || e.Kind == schemas.KindOutput
-	// Refusing a finished answer would only make the model write another.
-	passes := !e.Check || e.Kind == schemas.KindOutput || away && c.Client.FailOpen
-
-	got := judgement{verdict: allowed(e), alert: "cepd did not check this: " + why}
-	if !passes {
-		got.alert, got.verdict.Action, got.verdict.Reason = "", schemas.Deny, "cepd could not check this: "+why
-	}
-	if away && (happened || passes) {
-		if err := kept.keepEvent(e, c.SessionOptions); err != nil {
-			got.alert = fmt.Sprintf("cepd did not check this (%s), and cannot keep it to report later: %v", why, err)
-		}
-	}
-	return got
-}
-
-func allowed(e schemas.Event) client.Verdict {
-	return client.Verdict{Event: e, Outcome: schemas.Outcome{Action: schemas.Allow}}
 }

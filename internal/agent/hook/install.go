@@ -17,6 +17,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/cepd/cepd/internal/access/private"
+	"github.com/cepd/cepd/internal/author/hostlog"
 )
 
 // Installation is the hook that a host's settings should name.
@@ -29,13 +30,10 @@ type Installation struct {
 // SettingsPath returns the host's settings file for a project or, without one, for the user.
 func (h *Host) SettingsPath(project string) (string, error) {
 	if project != "" {
-		return filepath.Join(project, h.folder, h.settings), nil
+		return filepath.Join(project, hostlog.FolderName(h.Name), h.settings), nil
 	}
-	if folder := os.Getenv(h.folderVariable); folder != "" {
-		return filepath.Join(folder, h.settings), nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, h.folder, h.settings), err
+	folder, err := hostlog.Folder(h.Name)
+	return filepath.Join(folder, h.settings), err
 }
 
 // Preview returns a settings file as it is, and as Apply would leave it.
@@ -136,9 +134,11 @@ func (in Installation) mergeEvent(l layout, hooks *hujson.Object, event string) 
 		Timeout int64  `json:"timeout"`
 	}
 	own := handler{Type: "command", Command: in.Command, Timeout: int64(in.Timeout / in.Host.timeoutUnit)}
-	if in.Host.moments[event] == beforeTool {
-		// Any other status lets the call through, also that of a program that has been moved.
-		own.Command += " || exit 2"
+	if in.Host.moments[event] == hostlog.SessionEnd && in.Host.endTimeout > 0 {
+		own.Timeout = int64(in.Host.endTimeout / in.Host.timeoutUnit)
+	}
+	if in.Host.moments[event] == hostlog.BeforeTool {
+		own.Command += failClosed
 	}
 	// A group without a matcher applies to every tool.
 	data, err := json.MarshalIndent(map[string][]handler{"hooks": {own}}, strings.Repeat(l.indent, 3), l.indent)
@@ -161,14 +161,18 @@ func (in Installation) removeOwn(group hujson.Value) bool {
 	if handlers == nil || len(handlers.Elements) == 0 {
 		return false
 	}
-	own := regexp.MustCompile(`cepd[^/\s]*\s+hook\s+` + in.Host.Name + `(\s|$)`)
 	handlers.Elements = slices.DeleteFunc(handlers.Elements, func(handler hujson.Value) bool {
 		fields, _ := handler.Value.(*hujson.Object)
 		command, _ := member(fields, "command").(hujson.Literal)
-		text := strings.TrimSuffix(command.String(), " || exit 2")
-		return own.MatchString(text) || text != "" && text == in.Command
+		text := strings.TrimSuffix(command.String(), failClosed)
+		return in.Host.IsOwnCommand(text) || text != "" && text == in.Command
 	})
 	return len(handlers.Elements) == 0
+}
+
+// IsOwnCommand reports whether a hook's command is cepd's.
+func (h *Host) IsOwnCommand(command string) bool {
+	return regexp.MustCompile(`cepd(-hook[^/\s]*|[^/\s]*\s+hook)\s+` + h.Name + `(\s|$)`).MatchString(command)
 }
 
 // layout writes new parts of a file the way that its old ones are written.

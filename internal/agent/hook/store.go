@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/cepd/cepd/client"
 	"github.com/cepd/cepd/internal/access/private"
+	"github.com/cepd/cepd/internal/author/hostlog"
 	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
@@ -27,19 +29,24 @@ const (
 // store keeps, a file each, the events that the daemon has yet to hear of and the
 // notes that the model has yet to read. Hooks that run at once need no lock: an
 // event that two of them send is a retry.
-type store struct{ events, notes string }
+type store struct{ events, notes, session, policy string }
 
-func newStore(c Config) store {
+var errNoState = errors.New("there is no folder for the hook's state: set --state")
+
+// newStore keeps notes for one reader: the session, or one of its sub-agents.
+func newStore(c Config, reader string) store {
 	if c.StateDir == "" {
 		return store{}
 	}
 	return store{
-		events: filepath.Join(c.StateDir, "events-v1", digest(c.Client.NATS, c.Agent)),
-		notes:  filepath.Join(c.StateDir, "notes-v1", digest(c.Client.NATS, c.Agent, c.Session)),
+		events:  filepath.Join(c.StateDir, "events-v1", hostlog.Digest(c.Client.NATS, c.Agent)),
+		notes:   filepath.Join(c.StateDir, "notes-v1", hostlog.Digest(c.Client.NATS, c.Agent, reader)),
+		session: filepath.Join(c.StateDir, "sessions-v1", hostlog.Digest(c.Client.NATS, c.Agent, c.Session)),
+		policy:  filepath.Join(c.StateDir, "policy-v1", hostlog.Digest(c.PolicyFrom)),
 	}
 }
 
-func (s store) keepEvent(e schemas.Event, o client.SessionOptions) error {
+func (s store) keepEvent(e schemas.Event) error {
 	if len(filesIn(s.events)) >= maxKeptEvents {
 		return fmt.Errorf("%d events are waiting in %s", maxKeptEvents, s.events)
 	}
@@ -48,7 +55,7 @@ func (s store) keepEvent(e schemas.Event, o client.SessionOptions) error {
 		e.ID, e.Check, e.Attrs = rand.Text(), false, maps.Clone(e.Attrs)
 		e.Attrs["unchecked"] = true
 	}
-	e.Time, e.Role, e.User, e.Env, e.Root = time.Now().UTC(), o.Role, o.User, o.Env, o.Root
+	e.Time = cmp.Or(e.Time, time.Now().UTC())
 	data, err := eventjson.Encode(&e)
 	if err != nil {
 		return err
@@ -130,7 +137,7 @@ func filesIn(folder string) []string {
 
 func addFile(folder string, data []byte) error {
 	if folder == "" {
-		return errors.New("there is no folder for the hook's state: set --state")
+		return errNoState
 	}
 	name := fmt.Sprintf("%020d-%d%s", time.Now().UnixNano(), os.Getpid(), keptSuffix)
 	if err := private.Dir(folder); err != nil {

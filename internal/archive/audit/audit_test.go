@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -65,6 +66,7 @@ func TestReports(t *testing.T) {
 	}
 	auditor := open(t, server.AuditorDSN())
 	shorter := strings.NewReplacer("2026-03-01 12:00:", "", ".000", "", "\t", "|", `it's \\N' OR 1=1 --`, "QUOTED")
+	hours := regexp.MustCompile(`\|\d{4,}\|`) // since the rows' time
 	tested := map[string]bool{}
 	for _, c := range []struct {
 		report string
@@ -87,6 +89,7 @@ func TestReports(t *testing.T) {
 		{"refusals", Scope{}, "a|2|1|1|0|0|0|1\n"},
 		{"spending", Scope{}, "u1|1|10|0.3\nu2|1|5|0\n"},
 		{"unlabelled", Scope{}, "crm|1|1|05\n"},
+		{"quiet", Scope{Session: "other"}, "a||04|HOURS|1\na|u2|05|HOURS|1\n"},
 		{"invalid", Scope{}, "a|bad JSON|1|03|{\n"},
 	} {
 		tested[c.report] = true
@@ -95,7 +98,7 @@ func TestReports(t *testing.T) {
 		if err == nil {
 			err = Print(t.Context(), &out, auditor, query, Style{Format: table.TSV, Brief: true})
 		}
-		if got := shorter.Replace(out.String()); err != nil || got != c.want {
+		if got := hours.ReplaceAllString(shorter.Replace(out.String()), "|HOURS|"); err != nil || got != c.want {
 			t.Errorf("%s %+v: %v\n%s\nwant:\n%s", c.report, c.scope, err, got, c.want)
 		}
 	}

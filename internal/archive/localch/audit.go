@@ -34,6 +34,19 @@ func Audit(ctx context.Context, dataDir string) (dsn string, release func(), err
 	return dsn, func() { _ = server.Close(); _ = turn.Unlock() }, nil
 }
 
+// Writable is Audit with the daemon's DSN.
+func Writable(ctx context.Context, dataDir string) (dsn string, release func(), err error) {
+	if _, release, err = Audit(ctx, dataDir); err != nil {
+		return "", nil, err
+	}
+	a, err := readAccess(filepath.Join(dataDir, folder))
+	if err != nil {
+		release()
+		return "", nil, err
+	}
+	return a.daemonDSN(), release, nil
+}
+
 // reach returns a server only if it had to start one.
 func reach(ctx context.Context, dir string) (string, *Server, error) {
 	for deadline := time.Now().Add(time.Minute); ; {

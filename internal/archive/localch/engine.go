@@ -1,3 +1,5 @@
+//go:build unix
+
 package localch
 
 import (
@@ -6,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/creack/pty"
@@ -13,7 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const engineArgument = "--clickhouse-engine"
+// ownGroup keeps Ctrl-C from the engine, since the daemon still has rows to write.
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // BecomeEngineIfAsked runs ClickHouse, and never returns, in a process that Start began.
 // Start runs the program's own binary again, so its main or TestMain must call this first.

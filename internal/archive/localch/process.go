@@ -8,11 +8,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
+
+const engineArgument = "--clickhouse-engine"
 
 // chDB listens only while a query of its own runs.
 const serveForever = `SYSTEM START LISTEN TCP;
@@ -39,8 +40,7 @@ func startProcess(ctx context.Context, dir string, a access) (*process, error) {
 		"--path="+filepath.Join(dir, "data"), "--config-file="+filepath.Join(dir, "config.xml"),
 		"--listen_host=127.0.0.1", "--tcp_port="+strconv.Itoa(a.Port), "--multiquery", "--query="+serveForever)
 	command.Dir = dir
-	// In its own group, Ctrl-C reaches only the daemon, which still has rows to write.
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.SysProcAttr = ownGroup()
 	var output tail
 	command.Stderr = &output
 	if _, err := command.StdinPipe(); err != nil { // closed by Wait, or by this process's end

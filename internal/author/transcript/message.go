@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/cepd/cepd/internal/author/hostlog"
 	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
@@ -158,11 +160,29 @@ func (s *session) call(m object) (schemas.Event, error) {
 	if e.Tool == "" {
 		return e, errors.New("a tool call has no name")
 	}
+	nameTargets(&e, text(m, "type"))
 	if s.calls++; e.CallID == "" {
 		e.CallID = fmt.Sprintf("call-%d", s.calls)
 		s.unnamed = append(s.unnamed, e)
 	}
 	return e, nil
+}
+
+// nameTargets adds the arguments by which patterns know OpenAI's own shell and patch tools.
+func nameTargets(e *schemas.Event, kind string) {
+	name, value := "", any(nil)
+	switch {
+	case kind == "shell_call" && e.Args["commands"] != nil:
+		name, value = "command", flatten(e.Args["commands"])
+	case kind == "apply_patch_call" && e.Args["path"] != nil:
+		name, value = "paths", slices.DeleteFunc([]any{e.Args["path"], e.Args["move_to"]}, func(path any) bool { return path == nil })
+	case e.Tool == "apply_patch":
+		name, value = hostlog.Act{Tool: e.Tool, Args: object{"command": e.Args["input"]}}.HiddenTargets()
+	}
+	if name != "" {
+		e.Args = maps.Clone(e.Args)
+		e.Args[name] = value
+	}
 }
 
 func (s *session) result(m object, content any) schemas.Event {
@@ -173,8 +193,11 @@ func (s *session) result(m object, content any) schemas.Event {
 		Text:   flatten(content),
 		Error:  text(m, "error"),
 	}
-	if m["is_error"] == true || m["status"] == "error" {
+	if m["is_error"] == true || m["status"] == "error" || m["status"] == "failed" {
 		e.Error = cmp.Or(e.Text, "the tool failed")
+	}
+	if text(m, "type") == "shell_call_output" {
+		e.Text, e.Error = shellOutput(content)
 	}
 	if e.CallID == "" {
 		fits := func(call schemas.Event) bool { return e.Tool == "" || e.Tool == call.Tool }
@@ -184,6 +207,25 @@ func (s *session) result(m object, content any) schemas.Event {
 		}
 	}
 	return e
+}
+
+// shellOutput reads the result of OpenAI's shell tool, which has an entry for each command.
+func shellOutput(content any) (output, failure string) {
+	var texts []any
+	for _, part := range parts(content) {
+		ran, ok := part.(object)
+		if !ok {
+			texts = append(texts, part)
+			continue
+		}
+		texts = append(texts, text(ran, "stdout"), text(ran, "stderr"))
+		if outcome := child(ran, "outcome"); outcome["type"] == "timeout" {
+			failure = "the command timed out"
+		} else if code := text(outcome, "exit_code"); code != "" && code != "0" {
+			failure = "Exit code " + code
+		}
+	}
+	return flatten(texts), failure
 }
 
 // flatten gives the text of a message's content, without pictures, sound and hidden reasoning.

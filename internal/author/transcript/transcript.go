@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cepd/cepd/internal/author/hostlog"
 	"github.com/cepd/cepd/internal/text/eventjson"
 	"github.com/cepd/cepd/schemas"
 )
@@ -35,6 +36,8 @@ type Reader struct {
 	conversations int    // read from this file so far
 	fileSession   string // named by an earlier line of this file
 	isLog         bool   // this file has been found to hold messages
+
+	hostLog *hostlog.Reader // if this file has been found to be a coding agent's
 }
 
 // Events returns the events of one JSON value of the named file: a conversation, an
@@ -43,7 +46,7 @@ type Reader struct {
 // beside the events of the others.
 func (r *Reader) Events(name string, document []byte) ([]schemas.Event, bool, error) {
 	if name != r.file {
-		r.file, r.conversations, r.fileSession, r.isLog = name, 0, "", false
+		r.file, r.conversations, r.fileSession, r.isLog, r.hostLog = name, 0, "", false, nil
 	}
 	var value any
 	if eventjson.Unmarshal(document, &value) != nil {
@@ -63,6 +66,13 @@ func (r *Reader) read(value any) (events []schemas.Event, found bool, err error)
 		return events, found, err
 	}
 	line, ok := value.(object)
+	if host := hostlog.HostOf(line); host != "" && r.hostLog == nil {
+		r.hostLog = hostlog.NewReader(host, r.file)
+	}
+	if ok && r.hostLog != nil && line["agent"] == nil {
+		events, err := r.readHostLine(line)
+		return events, true, err
+	}
 	if !ok || line["kind"] != nil {
 		return nil, false, nil
 	}
@@ -108,18 +118,13 @@ func (r *Reader) readConversation(header object, messages []any) ([]schemas.Even
 	return events, failure
 }
 
-// readLine reads a single message, bare or in the envelope of a coding agent's session log.
+// readLine reads a single message, bare or in an envelope.
 func (r *Reader) readLine(line object) ([]schemas.Event, bool, error) {
 	message := line
 	switch kind := text(line, "type"); {
 	case isMessage(line):
 	case isMessage(line["message"]):
 		message = child(line, "message")
-	case kind == "response_item" && child(line, "payload") != nil:
-		message = child(line, "payload")
-	case kind == "session_meta":
-		r.fileSession, r.isLog = text(child(line, "payload"), "id"), true
-		return nil, true, nil
 	default:
 		// Session logs hold the host's own bookkeeping between the messages.
 		own := line["sessionId"] != nil || line["leafUuid"] != nil || kind == "file-history-snapshot"
@@ -141,18 +146,38 @@ func (r *Reader) readMessage(s *session, envelope, message object) ([]schemas.Ev
 	if err != nil || len(events) == 0 {
 		return nil, err
 	}
+	r.advance(envelope)
+	// A reply that is logged block by block repeats its usage on each line.
+	if id := text(message, "id"); id == "" || id != s.lastReply {
+		s.lastReply, events[0].Usage.Tokens = id, tokens(message)
+	}
+	return r.stamp(s, events)
+}
+
+// readHostLine gives the events that the host's hooks would have sent.
+func (r *Reader) readHostLine(line object) ([]schemas.Event, error) {
+	events := r.hostLog.Events(line)
+	if len(events) == 0 {
+		return nil, nil
+	}
+	s := r.session(object{"agent": events[0].Agent}, cmp.Or(events[0].Session, r.file))
+	s.messages++
+	r.advance(line)
+	return r.stamp(s, events)
+}
+
+func (r *Reader) advance(envelope object) {
 	if at, ok := timeOf(envelope); ok {
 		r.clock = at
 	} else {
 		r.clock = cmp.Or(r.clock, epoch).Add(time.Second)
 	}
-	// A reply that is logged block by block repeats its usage on each line.
-	if id := text(message, "id"); id == "" || id != s.lastReply {
-		s.lastReply, events[0].Usage.Tokens = id, tokens(message)
-	}
+}
+
+func (r *Reader) stamp(s *session, events []schemas.Event) ([]schemas.Event, error) {
 	for i := range events {
 		e := &events[i]
-		e.Agent, e.Session, e.Time, e.ID = s.agent, s.name, r.clock, fmt.Sprintf("m%d", s.messages)
+		e.Agent, e.Session, e.Time, e.ID = s.agent, s.name, cmp.Or(e.Time, r.clock), fmt.Sprintf("m%d", s.messages)
 		if len(events) > 1 {
 			e.ID += fmt.Sprintf(".%d", i+1)
 		}
@@ -251,5 +276,7 @@ func tokens(value object) int64 {
 		n, _ := number.Int64()
 		return max(n, 0)
 	}
-	return cmp.Or(count("total_tokens"), count("input_tokens")+count("output_tokens")+count("prompt_tokens")+count("completion_tokens"))
+	// Anthropic leaves what it caches out of input_tokens.
+	cached := count("cache_read_input_tokens") + count("cache_creation_input_tokens")
+	return cmp.Or(count("total_tokens"), cached+count("input_tokens")+count("output_tokens")+count("prompt_tokens")+count("completion_tokens"))
 }

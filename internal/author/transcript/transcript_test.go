@@ -68,10 +68,9 @@ func TestEveryDialectAndLayoutGivesTheSameEvents(t *testing.T) {
 			want = append(want[:2], want[3:]...)
 		}
 		list, last := "["+strings.Join(messages, ",")+"]", len(messages)-1
-		claudeLog, codexLog := []string{`{"type":"summary","leafUuid":"u"}`}, []string{`{"type":"session_meta","payload":{"id":"s"}}`}
+		enveloped := []string{`{"type":"summary","leafUuid":"u"}`}
 		for _, m := range messages {
-			claudeLog = append(claudeLog, `{"type":"user","sessionId":"s","message":`+m+`}`)
-			codexLog = append(codexLog, `{"type":"response_item","payload":`+m+`}`, `{"type":"event_msg","payload":{}}`)
+			enveloped = append(enveloped, `{"type":"user","sessionId":"s","message":`+m+`}`)
 		}
 		for layout, documents := range map[string][]string{
 			"a message a line": messages,
@@ -80,8 +79,7 @@ func TestEveryDialectAndLayoutGivesTheSameEvents(t *testing.T) {
 			"system apart":     {`{"system":"Be brief.","messages":[` + strings.Join(messages[1:], ",") + `]}`},
 			"request, reply":   {`{"request":{"input":[` + strings.Join(messages[:last], ",") + `]},"response":{"choices":[{"message":` + messages[last] + `}]}}`},
 			"growing requests": {`{"session_id":"s","messages":[` + strings.Join(messages[:2], ",") + `]}`, `{"session_id":"s","messages":` + list + `}`},
-			"Claude Code log":  claudeLog,
-			"Codex log":        codexLog,
+			"in envelopes":     enveloped,
 		} {
 			events := read(t, documents...)
 			if diff := cmp.Diff(want, outline(events)); diff != "" {

@@ -33,7 +33,7 @@ type Daemon struct {
 // Start runs a daemon until the test ends.
 func Start(t testing.TB) Daemon {
 	t.Helper()
-	return Daemon{Daemon: cepdtest.Start(t, cepdtest.Options{Patterns: Policy}), t: t}
+	return StartWith(t, cepdtest.Options{Patterns: Policy})
 }
 
 const doubt = `---
@@ -48,6 +48,12 @@ func StartReviewed(t testing.TB, thinking time.Duration) Daemon {
 	t.Helper()
 	flags := cepdtest.StartReviewer(t).Follow(thinking).Flags()
 	return Daemon{Daemon: cepdtest.Start(t, cepdtest.Options{Patterns: Policy + doubt, Args: flags}), t: t}
+}
+
+// StartWith is Start under other patterns or flags.
+func StartWith(t testing.TB, options cepdtest.Options) Daemon {
+	t.Helper()
+	return Daemon{Daemon: cepdtest.Start(t, options), t: t}
 }
 
 func (d Daemon) attach(use func(*bus.Bus, *bus.Streams) error) {
@@ -77,7 +83,7 @@ func (d Daemon) Order(order core.Control) {
 	})
 }
 
-// Events returns what the log holds of a session.
+// Events returns what the log holds of a session or, for "", of all.
 func (d Daemon) Events(session string) []schemas.Event {
 	d.t.Helper()
 	var events []schemas.Event
@@ -92,7 +98,7 @@ func (d Daemon) Events(session string) []schemas.Event {
 				return err
 			}
 			var e schemas.Event
-			if json.Unmarshal(m.Data, &e) == nil && e.Kind != "" && e.Session == session {
+			if json.Unmarshal(m.Data, &e) == nil && e.Kind != "" && (session == "" || e.Session == session) {
 				events = append(events, e)
 			}
 		}

@@ -1,7 +1,7 @@
 # The usual tools of well-known hosts. Every entry that fits a tool applies, yours too.
 tools:
   # Claude Code
-  - {match: [Bash, PowerShell], labels: [shell]}
+  - {match: [Bash, PowerShell, Monitor], labels: [shell]}
   - {match: [Read], labels: [file], targets: [file_path]}
   - {match: [Glob, LS], labels: [file], targets: [path]}
   - {match: [Grep], labels: [file], targets: [path, glob]}
@@ -9,12 +9,13 @@ tools:
   - {match: [NotebookEdit], labels: [file, write], targets: [notebook_path]}
   - {match: [WebFetch], labels: [network, untrusted], targets: [url]}
   - {match: [WebSearch], labels: [network, untrusted]}
-  - {match: [Agent, Task], labels: [spawn]}
+  - {match: [Agent, Task, Workflow], labels: [spawn]}
+  - {match: [CronCreate], labels: [write]}
   - {match: [SendMessage], labels: [message]}
   - {match: [mcp__ide__executeCode], labels: [code]}
 
   # Codex. Its hooks call every shell tool Bash; "cepd hook" lists a patch's files in args.paths.
-  - {match: [shell, shell_command, local_shell, exec_command], labels: [shell]}
+  - {match: [shell, shell_command, local_shell, exec_command, write_stdin], labels: [shell]}
   - {match: [apply_patch], labels: [file, write], targets: [paths]}
   - {match: [view_image], labels: [file], targets: [path]}
   - {match: [list_dir], labels: [file], targets: [dir_path]}
@@ -26,11 +27,16 @@ tools:
   - {match: [run_shell_command], labels: [shell]}
   - {match: [read_file], labels: [file], targets: [file_path]}
   - {match: [read_many_files], labels: [file], targets: [include]}
-  - {match: [list_directory, glob, grep_search, search_file_content], labels: [file], targets: [dir_path]}
+  - {match: [list_directory, glob], labels: [file], targets: [dir_path]}
+  - {match: [grep_search, search_file_content], labels: [file], targets: [dir_path, include_pattern, include]}
+  - {match: [invoke_agent], labels: [spawn]}
   - {match: [write_file, replace], labels: [file, write], targets: [file_path]}
   - {match: [web_fetch], labels: [network, untrusted], targets: [url, urls]}
   - {match: [google_web_search], labels: [network, untrusted]}
   - {match: [save_memory], labels: [write]}
+
+  # What a host puts in the user's place, such as a sub-agent's report.
+  - {match: [notification], labels: [untrusted]}
 
   # The reference MCP servers: bare through "cepd mcp", and as mcp__server__tool through hooks.
   # Filesystem

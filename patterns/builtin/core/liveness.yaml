@@ -37,7 +37,7 @@ guidance: End the session when the work is done.
 tags: [liveness]
 within: 5m
 sequence:
-  - when: event.kind == "state" && !event.check && !has(event.attrs.definitions)
+  - when: event.kind == "state" && !event.check && !has(event.attrs.definitions) && !has(event.attrs.refused)
   - not: event.kind in ["state", "session_end"]
 then:
   action: warn

@@ -9,7 +9,10 @@ cepd:
     - hook install|uninstall|remove
     - hook claude-code|codex|gemini # it would speak as the user
     - clickhouse dsn
+    - guard
   unguard: [serve --observe]
+cepd-hook:
+  tamper: [claude-code|codex|gemini]
 emit:
   tamper: ["--kind=input|--agent={claude-code,codex,gemini}", "!--agent"] # it would speak as the user
 nats:
