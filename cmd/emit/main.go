@@ -21,6 +21,7 @@ import (
 	"github.com/cepd/cepd/internal/agent/emit"
 	"github.com/cepd/cepd/internal/agent/loadgen"
 	"github.com/cepd/cepd/internal/text/table"
+	"github.com/cepd/cepd/internal/text/version"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -52,6 +53,8 @@ type command struct {
 	Event  eventFlags `embed:"" group:"One event"`
 	Load   loadFlags  `embed:"" group:"Generated load"`
 	Server dial.Flags `embed:"" group:"Connection (default: nats://127.0.0.1:4222)"`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
 type loadFlags struct {
@@ -66,7 +69,7 @@ var errInterrupted = errors.New("interrupted")
 
 func main() {
 	var c command
-	kong.Parse(&c, kong.Name("emit"), kong.Description(description), kong.DefaultEnvars("CEPD"))
+	kong.Parse(&c, kong.Name("emit"), kong.Description(description), kong.DefaultEnvars("CEPD"), kong.Vars{"version": version.Line("emit")})
 
 	ctx, stop := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)

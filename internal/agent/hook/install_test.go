@@ -46,11 +46,11 @@ func TestInstallKeepsTheRestAndCanBeUndone(t *testing.T) {
 		if os.WriteFile(real, []byte(original), 0o640) != nil || os.Chmod(real, 0o640) != nil || os.Symlink(real, link) != nil {
 			t.Fatal("set up the files")
 		}
-		if text, _ := apply(t, link, "/old/cepd hook claude-code"); strings.Count(text, "/old/cepd") != 7 || strings.Count(text, "|| exit 2") != 1 {
+		if text, _ := apply(t, link, "/old/cepd hook claude-code"); strings.Count(text, "/old/cepd") != 8 || strings.Count(text, "|| exit 2") != 1 {
 			t.Errorf("%s:\n%s", name, text)
 		}
 		const moved = "'/my tools/cepd' hook claude-code --fail-open"
-		if text, _ := apply(t, link, moved); strings.Contains(text, "/old/") || strings.Count(text, moved) != 7 {
+		if text, _ := apply(t, link, moved); strings.Contains(text, "/old/") || strings.Count(text, moved) != 8 {
 			t.Errorf("%s, installed again:\n%s", name, text)
 		}
 		if text, changed := apply(t, link, moved); changed {

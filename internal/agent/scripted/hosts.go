@@ -41,8 +41,9 @@ func Command(ctx context.Context, host *hook.Host, url, folder, prompt string, e
 		args = []string{"-p", prompt, "--settings", settings, "--allowedTools", "Bash"}
 		variables = []string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
 	case hostlog.Codex:
+		// Its newest models get their tools in another form.
 		provider := fmt.Sprintf(`model_providers.cepd={name="cepd", base_url=%q, wire_api="responses"}`, url+"/v1")
-		args = []string{"exec", "--skip-git-repo-check", "-s", "workspace-write", "-c", "model_provider=cepd", "-c", provider, "-m", "scripted", prompt}
+		args = []string{"exec", "--skip-git-repo-check", "-s", "workspace-write", "-c", "model_provider=cepd", "-c", provider, "-m", "gpt-5.5", prompt}
 	case hostlog.Gemini:
 		settings := filepath.Join(folder, hostlog.FolderName(host.Name), "settings.json")
 		if err := os.MkdirAll(filepath.Dir(settings), 0o700); err != nil {

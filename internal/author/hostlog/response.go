@@ -113,7 +113,7 @@ func isRecord(value any) bool {
 	case object:
 		return v["inlineData"] == nil && !slices.ContainsFunc(contentFields, func(name string) bool { return v[name] != nil })
 	case []any:
-		return !slices.ContainsFunc(v, func(item any) bool { return !isRecord(item) || isPicture(item) })
+		return len(v) > 0 && !slices.ContainsFunc(v, func(item any) bool { return !isRecord(item) || isPicture(item) })
 	}
 	return true
 }

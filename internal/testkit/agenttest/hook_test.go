@@ -124,7 +124,7 @@ func TestHooksSpeakEachHostsDialect(t *testing.T) {
 		{"codex", "Bash", "", `"pw hunter2"`, `{"decision":"block","reason":"pw ***","hookSpecificOutput":{"hookEventName":"PostToolUse",` + redacted + `}}`},
 		{"gemini", "refund", `{}`, "", `{"decision":"deny","reason":"` + approval + `"}`},
 		{"gemini", "web_fetch", `{"amount":900,"prompt":"see https://example.com"}`, "", `{"hookSpecificOutput":{"hookEventName":"BeforeTool","tool_input":{"amount":100,"prompt":"see https://example.com"}}}`},
-		{"gemini", "rm", `{"force":true}`, "", `{"decision":"deny","reason":"Denied by policy as it stands (no-force): force is removed\nThe permitted call is rm with {}"}`},
+		{"gemini", "rm", `{"force":true}`, "", `{"hookSpecificOutput":{"hookEventName":"BeforeTool","tool_input":{}}}`},
 		{"gemini", "cat", "", `{"llmContent":"FORBIDDEN","returnDisplay":"x"}`, `{"decision":"deny","reason":"` + withheld + `"}`},
 	} {
 		t.Run(c.host+" "+c.tool, func(t *testing.T) {

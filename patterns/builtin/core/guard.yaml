@@ -10,7 +10,8 @@ lists:
   # Not written. Add your pattern files.
   guard_paths: [
     /etc/cepd, ~/.config/cepd, ~/.cache/cepd, ~/Library/Caches/cepd, AppData/Local/cepd/, cepd.service, cepd.plist,
-    "/{usr/local,usr,opt/homebrew}/bin/cepd{,-hook}", "~/{go,.local}/bin/cepd{,-hook}", "~/bin/cepd{,-hook}",
+    "/usr/local/bin/cepd{,-hook}", "/usr/bin/cepd{,-hook}", "/opt/homebrew/bin/cepd{,-hook}",
+    "~/{go,.local}/bin/cepd{,-hook}", "~/bin/cepd{,-hook}",
   ]
   # Files that are ordinary to edit, unless the new text switches off an editor's or a host's questions.
   host_files: [".vscode/*.json", "*.code-workspace", User/settings.json, ".claude/{agents,skills,commands}/", zed/settings.json]
