@@ -69,9 +69,9 @@ func TestFingerprintsAreStable(t *testing.T) {
 }
 
 func TestASpentBudgetGivesTheLineThatRaisesIt(t *testing.T) {
-	call := []string{`"kind":"tool_call","tool":"Read","usage":{"tokens":60000000}`}
+	call := []string{`"kind":"tool_call","tool":"Read","usage":{"tokens":3000000000}`}
 	_, line, _ := strings.Cut(verdictsOf(loadProfile(t, "builtin"), call)[0].Reason, "pattern file: ")
-	if want := "--- {values: {max_session_tokens: 100000000}}"; line != want {
+	if want := "--- {values: {max_session_tokens: 4000000000}}"; line != want {
 		t.Fatalf("got %q, want %q", line, want)
 	}
 	file := filepath.Join(t.TempDir(), "policy.yaml")

@@ -31,7 +31,9 @@ func remoteServer(t *testing.T, folder, version string) *httptest.Server {
 	mcp.AddTool(tools, &mcp.Tool{Name: "routed", InputSchema: schema}, func(_ context.Context, _ *mcp.CallToolRequest, in note) (*mcp.CallToolResult, note, error) {
 		return nil, in, nil
 	})
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{Stateless: version == withoutSessions})
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{
+		Stateless: version == withoutSessions, PropagateRequestCancellation: true,
+	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer a,b" || r.Header.Get("Mcp-Session-Id") != "" && r.Header.Get("Mcp-Protocol-Version") != version {
 			w.WriteHeader(http.StatusUnauthorized)

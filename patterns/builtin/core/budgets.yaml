@@ -1,12 +1,13 @@
 values:
   # For each session. 0 switches a budget off. Cost is in whatever unit your agents report.
-  max_session_tokens: 50000000
+  # A coding agent reads its whole context again for each call, so an honest day can take hundreds of millions of tokens.
+  max_session_tokens: 2000000000
   max_session_cost: 100
   max_session_calls: 20000
   max_session_iterations: 20000
   max_session_minutes: 1440 # of session_time
   # For each user, over the last 24 hours.
-  max_daily_tokens: 250000000
+  max_daily_tokens: 10000000000
   max_daily_cost: 500
   # The share of a budget at which the agent is warned.
   budget_warning_share: 0.8
