@@ -33,7 +33,7 @@ test-go: clickhouse
 	go test $(GOTESTFLAGS) ./...
 	cd bench && go test ./...
 
-test-python: build $(VENV)/installed
+test-python: clickhouse $(VENV)/installed
 	cd sdk/python && CEPD_BIN="$(CURDIR)/bin/cepd" ../../$(VENV)/bin/pytest
 
 # The real coding agents, from npm, in a network of their own with nothing but loopback.

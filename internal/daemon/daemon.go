@@ -30,6 +30,7 @@ import (
 	"github.com/cepd/cepd/internal/archive/archiver"
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/daemon/api"
+	"github.com/cepd/cepd/internal/daemon/otlp"
 	"github.com/cepd/cepd/internal/health/metrics"
 	"github.com/cepd/cepd/internal/health/trouble"
 	"github.com/cepd/cepd/internal/log/bus"
@@ -158,6 +159,12 @@ func (d *Daemon) route() error {
 	}
 	d.Mux.Handle("POST /v1/events", d.Gate.Agents(http.HandlerFunc(intake.Events)))
 	d.Mux.Handle("POST /v1/check", d.Gate.Agents(http.HandlerFunc(intake.Check)))
+	telemetry := &otlp.Receiver{
+		JS: d.Bus.JS, Stream: d.Store.Telemetry, Intake: intake, Hold: d.Flags.OTLPHold, Metrics: d.Metrics, Report: d.Board.Reporter("OTLP"),
+	}
+	d.Mux.Handle("POST /v1/traces", d.Gate.Agents(http.HandlerFunc(telemetry.Traces)))
+	d.Mux.Handle("POST /v1/logs", d.Gate.Agents(http.HandlerFunc(telemetry.Logs)))
+	d.RunOnOne("otlp", telemetry.Release)
 	prompts := d.Gate.Anyone(prompt.Handler(d.Patterns))
 	d.Mux.Handle("GET /v1/prompt", prompts)
 	d.Mux.Handle("POST /v1/prompt", prompts)

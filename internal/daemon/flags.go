@@ -25,6 +25,7 @@ type Flags struct {
 	ApprovalTimeout time.Duration `group:"Judging" default:"15m" help:"Deny an ask that nobody has answered in this time; 0 waits as long as the session lives."`
 	CommandTTL      time.Duration `group:"Judging" name:"command-ttl" default:"10m" help:"How long a command other than terminate stays valid."`
 	CheckTimeout    time.Duration `group:"Judging" default:"10s" help:"How long POST /v1/check waits for a verdict."`
+	OTLPHold        time.Duration `group:"Judging" name:"otlp-hold" default:"6s" help:"How long what comes by OTLP waits for earlier spans."`
 	SharePolicy     bool          `group:"Judging" help:"Let agents fetch the patterns, so that hooks can judge by them while the daemon is away."`
 	WarmRecords     uint64        `group:"Judging" default:"10000" help:"The most past records that a new pattern reads, without acting on them. Checks wait meanwhile; 0 is none."`
 
@@ -99,7 +100,7 @@ func (f *Flags) check() error {
 		return errors.New("--log-max-bytes must be at least 4MiB")
 	case f.SnapshotEvery < 10*time.Millisecond || f.CheckTimeout <= 0:
 		return errors.New("--snapshot-every must be at least 10ms, and --check-timeout more than 0")
-	case min(f.ApprovalTimeout, f.CommandTTL, f.LogRetention) < 0:
+	case min(f.ApprovalTimeout, f.CommandTTL, f.LogRetention, f.OTLPHold) < 0:
 		return errors.New("a duration cannot be negative")
 	case f.Partitions < 0:
 		return errors.New("a number of partitions cannot be negative")

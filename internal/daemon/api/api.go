@@ -59,7 +59,8 @@ func Refuse(w http.ResponseWriter, status int, cause error) {
 	Reply(w, status, map[string]string{"error": cause.Error()})
 }
 
-func limitBodyTime(w http.ResponseWriter) {
+// LimitBodyTime keeps a slow sender from holding a request open.
+func LimitBodyTime(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // only a test's recorder has none
 }
 

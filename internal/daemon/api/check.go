@@ -23,7 +23,7 @@ import (
 // Check takes one event through the log as a check, and answers with its verdict.
 // Whatever goes wrong, the body is a verdict that denies.
 func (in *Intake) Check(w http.ResponseWriter, r *http.Request) {
-	limitBodyTime(w)
+	LimitBodyTime(w)
 	var e event.Event
 	deny := func(status int, cause error) {
 		Reply(w, status, schemas.Outcome{

@@ -2,6 +2,8 @@ package api
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +19,7 @@ import (
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/log/turns"
 	"github.com/cepd/cepd/internal/text/lines"
+	"github.com/cepd/cepd/schemas"
 )
 
 const (
@@ -63,7 +66,7 @@ func (in *Intake) Events(w http.ResponseWriter, r *http.Request) {
 	var answer receipt
 	var source turns.Source
 	for batch := range slices.Chunk(events[:admitted], window) {
-		stored, err := in.publish(r, &source, batch)
+		stored, err := in.publish(r.Context(), &source, batch)
 		for _, e := range batch[:stored] {
 			answer.count(e)
 		}
@@ -105,7 +108,7 @@ func (a *receipt) count(e pending) {
 
 // readEvents reads the whole request first, so that one that is refused stores nothing.
 func readEvents(w http.ResponseWriter, r *http.Request) (events []pending, status int, err error) {
-	limitBodyTime(w)
+	LimitBodyTime(w)
 	tooLarge := fmt.Errorf("a request may hold %d bytes and %d events: send it in parts", maxBodyBytes, maxBodyEvents)
 	if r.ContentLength > maxBodyBytes {
 		return nil, http.StatusRequestEntityTooLarge, tooLarge
@@ -148,15 +151,33 @@ func split(body []byte) iter.Seq2[lines.Line, error] {
 
 func trim(body []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))) }
 
+// Append stores events that the daemon made for their agents, in order, and returns how many are known to be stored.
+func (in *Intake) Append(ctx context.Context, events [][]byte) (stored int, err error) {
+	var e event.Event
+	var source turns.Source
+	for chunk := range slices.Chunk(events, window) {
+		var batch []pending
+		for _, data := range chunk {
+			s := read(&e, data)
+			batch = append(batch, pending{submission: s, subject: schemas.EventSubject(cmp.Or(s.agent, unknown), cmp.Or(s.session, unknown))})
+		}
+		count, err := in.publish(ctx, &source, batch)
+		if stored += count; err != nil {
+			return stored, err
+		}
+	}
+	return stored, nil
+}
+
 // publish returns how many events from the first on are known to be stored.
-func (in *Intake) publish(r *http.Request, source *turns.Source, events []pending) (int, error) {
+func (in *Intake) publish(ctx context.Context, source *turns.Source, events []pending) (int, error) {
 	if !in.conn.IsConnected() {
 		return 0, errDisconnected
 	}
 	var futures []jetstream.PubAckFuture
 	var refused error
 	for _, e := range events {
-		if refused = in.awaitTurn(r.Context(), source, e.submission); refused != nil {
+		if refused = in.awaitTurn(ctx, source, e.submission); refused != nil {
 			break
 		}
 		// A retry by the library would put the event behind later ones.
@@ -171,8 +192,8 @@ func (in *Intake) publish(r *http.Request, source *turns.Source, events []pendin
 		case <-future.Ok():
 		case err := <-future.Err():
 			return i, err
-		case <-r.Context().Done():
-			return i, r.Context().Err()
+		case <-ctx.Done():
+			return i, ctx.Err()
 		}
 	}
 	return len(futures), refused

@@ -26,6 +26,8 @@ type Metrics struct {
 
 	StreamBytes, StreamLimit *prometheus.GaugeVec
 
+	OTLPRecords, OTLPEvents *prometheus.CounterVec
+
 	ArchiveUp                          prometheus.Gauge
 	ArchivePosition                    *prometheus.GaugeVec
 	ArchivedRows, ArchiveErrors, Trims prometheus.Counter
@@ -80,6 +82,9 @@ func New() *Metrics {
 
 		StreamBytes: gauges("stream_bytes", "Size of each stream.", "stream"),
 		StreamLimit: gauges("stream_limit_bytes", "The most that each stream holds.", "stream"),
+
+		OTLPRecords: counters("otlp_records_total", "Spans and log records that were read, ignored or rejected.", "status"),
+		OTLPEvents:  counters("otlp_events_total", "Their events that were reported, reported late, or repeated.", "result"),
 
 		ArchiveUp:       gauges("archive_up", "1 while ClickHouse takes rows.").WithLabelValues(),
 		ArchivePosition: gauges("archive_position", "How far in the log a lane of this daemon is archived.", "lane"),

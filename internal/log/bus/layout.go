@@ -16,14 +16,21 @@ import (
 
 // The names of what cepd keeps in JetStream.
 const (
-	LogStream      = "CEPD_LOG"
-	OutputStream   = "CEPD_OUT"
-	JournalStream  = "CEPD_JOURNAL"
-	StateBucket    = "CEPD_STATE"
-	handledBucket  = "CEPD_HANDLED"
-	LeaseBucket    = "CEPD_LEASES"
-	SnapshotBucket = "CEPD_SNAPSHOTS"
+	LogStream       = "CEPD_LOG"
+	OutputStream    = "CEPD_OUT"
+	JournalStream   = "CEPD_JOURNAL"
+	TelemetryStream = "CEPD_OTLP"
+	StateBucket     = "CEPD_STATE"
+	handledBucket   = "CEPD_HANDLED"
+	LeaseBucket     = "CEPD_LEASES"
+	SnapshotBucket  = "CEPD_SNAPSHOTS"
 )
+
+// TelemetrySubject takes the events that came by OTLP, and wait to be put in order.
+const TelemetrySubject = "cepd.otlp"
+
+// They are all in one daemon's memory too.
+const telemetryBytes = 64 << 20
 
 // SnapshotPrefix begins the subjects of the snapshots' chunks and descriptions.
 const SnapshotPrefix = "$O." + SnapshotBucket + "."
@@ -66,6 +73,7 @@ type Streams struct {
 	Log       jetstream.Stream
 	Outputs   jetstream.Stream
 	Journal   jetstream.Stream
+	Telemetry jetstream.Stream
 	Leases    jetstream.KeyValue // entries expire after LeaseTTL
 	State     jetstream.KeyValue // entries stay
 	Snapshots jetstream.ObjectStore
@@ -108,6 +116,11 @@ func (b *Bus) ensure(ctx context.Context, want Layout) (*Streams, error) {
 		return nil, err
 	}
 	if s.Journal, err = b.ensureStream(ctx, JournalStream, s.journalConfig); err != nil {
+		return nil, err
+	}
+	telemetry := s.streamConfig(TelemetryStream, "cepd: events from OTLP that wait to be put in order", telemetryBytes)
+	telemetry.Subjects = []string{TelemetrySubject}
+	if s.Telemetry, err = b.ensureStream(ctx, TelemetryStream, fixed(telemetry)); err != nil {
 		return nil, err
 	}
 	return s, b.ensureBuckets(ctx, s)

@@ -37,7 +37,7 @@ guidance: End the session when the work is done.
 tags: [liveness]
 within: 5m
 sequence:
-  - when: event.kind == "state" && !event.check && !has(event.attrs.definitions) && !has(event.attrs.refused)
+  - when: event.kind == "state" && !event.check && !has(event.attrs.definitions) && !has(event.attrs.refused) && !has(event.attrs.otlp)
   - not: event.kind in ["state", "session_end"]
 then:
   action: warn
