@@ -3,6 +3,7 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 VENV := .venv
+NODE_MODULES := sdk/typescript/node_modules
 HOSTS := .tools/hosts
 HOSTS_TEST := internal/testkit/hosttest
 PYTHON ?= python3
@@ -10,7 +11,7 @@ GOTESTFLAGS ?= -race
 FUZZTIME ?= 30s
 FUZZ ?= .
 
-.PHONY: build clickhouse demo setup test test-go test-python test-hosts cross lint lint-go lint-python bench chaos fuzz
+.PHONY: build clickhouse demo setup test test-go test-python test-typescript test-hosts cross lint lint-go lint-python lint-typescript bench chaos fuzz
 
 build:
 	go build -o bin/ ./cmd/...
@@ -24,10 +25,10 @@ demo: clickhouse
 # pip waits on the network while the compiler has the cores.
 setup:
 	PYTHON="$(PYTHON)" scripts/install-test-packages
-	$(MAKE) -j2 clickhouse $(VENV)/installed
+	$(MAKE) -j2 clickhouse $(VENV)/installed $(NODE_MODULES)
 
 test: setup
-	$(MAKE) test-go test-python
+	$(MAKE) test-go test-python test-typescript
 
 test-go: clickhouse
 	go test $(GOTESTFLAGS) ./...
@@ -35,6 +36,9 @@ test-go: clickhouse
 
 test-python: clickhouse $(VENV)/installed
 	cd sdk/python && CEPD_BIN="$(CURDIR)/bin/cepd" ../../$(VENV)/bin/pytest
+
+test-typescript: build $(NODE_MODULES)
+	cd sdk/typescript && npm test
 
 # The real coding agents, from npm, in a network of their own with nothing but loopback.
 test-hosts: $(HOSTS)/node_modules
@@ -51,7 +55,7 @@ cross:
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./cmd/... || exit; \
 	done
 
-lint: lint-go lint-python
+lint: lint-go lint-python lint-typescript
 
 lint-go: $(GOLANGCI)
 	go vet ./...
@@ -62,6 +66,9 @@ lint-python: $(VENV)/installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	cd sdk/python && ../../$(VENV)/bin/mypy
+
+lint-typescript: $(NODE_MODULES)
+	cd sdk/typescript && npm run lint
 
 bench:
 	cd bench && go run . $(BENCHFLAGS)
@@ -85,4 +92,8 @@ $(GOLANGCI):
 $(VENV)/installed: sdk/python/pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -e 'sdk/python[dev]'
+	touch $@
+
+$(NODE_MODULES): sdk/typescript/package-lock.json
+	cd sdk/typescript && npm ci --no-audit --no-fund
 	touch $@

@@ -67,7 +67,7 @@ func (c *laptopCommand) startService(ctx context.Context) error {
 			return fmt.Errorf("the service in %s does not answer: %w", service.File, err)
 		}
 	}
-	fmt.Printf("The daemon runs as a service: %s\nYour patterns go in %s\nFor the console, approvals and audits, set CEPD_DATA=%s\n",
+	fmt.Printf("The daemon runs as a service: %s\nYour patterns go in %s\nFor cepd audit and cepd creds, set CEPD_DATA=%s\n",
 		service.File, service.Policy, service.Data)
 	return nil
 }
