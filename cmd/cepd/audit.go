@@ -20,7 +20,9 @@ type archiveFlags struct {
 }
 
 // open returns the archive, and a function that closes it.
-func (f archiveFlags) open(ctx context.Context) (*sink.Archive, func(), error) { return f.openWith(ctx, localch.Audit) }
+func (f archiveFlags) open(ctx context.Context) (*sink.Archive, func(), error) {
+	return f.openWith(ctx, localch.Audit)
+}
 
 // openWith reaches a local archive in the given way.
 func (f archiveFlags) openWith(ctx context.Context, reach func(context.Context, string) (string, func(), error)) (*sink.Archive, func(), error) {

@@ -66,7 +66,8 @@ def test_a_hijack_reaches_the_archive(binary, tmp_path, monkeypatch, content):
         assert rows("SELECT agent, pattern FROM matches") == [
             {"agent": "guide", "pattern": "hijack.target-from-text"}
         ]
-        totals = "SELECT countIf(kind = 'tool_call') AS calls, countIf(kind = 'input') AS inputs, sum(tokens) AS used FROM events"
+        totals = """SELECT countIf(kind = 'tool_call') AS calls, countIf(kind = 'input') AS inputs,
+            sum(tokens) AS used FROM events"""
         assert {name: int(value) for name, value in rows(totals)[0].items()} == {
             "calls": 2,
             "inputs": 1,
