@@ -49,10 +49,10 @@ test-hosts: $(HOSTS)/node_modules
 $(HOSTS)/node_modules: $(HOSTS_TEST)/package.json
 	mkdir -p $(HOSTS) && cp $< $(HOSTS) && npm install --prefix $(HOSTS) --no-audit --no-fund && touch $@
 
-# Compiles, and runs nothing.
+# Only compiles, and without optimising, which saves time.
 cross:
 	for target in darwin/amd64 darwin/arm64 windows/amd64 windows/arm64; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./cmd/... || exit; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' ./cmd/... || exit; \
 	done
 
 lint: lint-go lint-python lint-typescript
