@@ -73,10 +73,12 @@ func crashedBeforeUpgrade(t *testing.T, server *daemontest.NATS) (_ *store.Store
 func forgetDuplicates(t *testing.T, s *store.Store) {
 	config := s.Outputs.CachedInfo().Config
 	config.Duplicates = 100 * time.Millisecond
-	_, err := s.JS.UpdateStream(t.Context(), config)
-	must(t, err)
 	stored := 0
 	eventually(t, "the stream forgets its ids", func() bool {
+		// Each change starts the server's sweep, which the first time can still see the old window.
+		config.Duplicates++
+		_, err := s.JS.UpdateStream(t.Context(), config)
+		must(t, err)
 		ack, err := s.JS.Publish(t.Context(), "cepd.out.probe", []byte("{}"), jetstream.WithMsgID("probe"))
 		if must(t, err); !ack.Duplicate {
 			stored++

@@ -210,11 +210,6 @@ func Parse(data []byte) (line map[string]any, err error) {
 	return line, err
 }
 
-func child(m object, name string) object {
-	inner, _ := m[name].(object)
-	return inner
-}
-
 func children(m object, name string) (items []object) {
 	list, _ := m[name].([]any)
 	for _, item := range list {
@@ -225,20 +220,7 @@ func children(m object, name string) (items []object) {
 	return items
 }
 
-// text returns the first of the named fields that is a number, or text that is not empty.
-func text(m object, names ...string) string {
-	for _, name := range names {
-		switch v := m[name].(type) {
-		case json.Number:
-			return v.String()
-		case string:
-			if v != "" {
-				return v
-			}
-		}
-	}
-	return ""
-}
+var child, text = eventjson.Child, eventjson.Text
 
 func sum(m object, names ...string) (total int64) {
 	for _, name := range names {

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -266,11 +265,6 @@ func parts(content any) []any {
 	return []any{content}
 }
 
-func child(m object, name string) object {
-	inner, _ := m[name].(object)
-	return inner
-}
-
 func first(m object, names ...string) any {
 	for _, name := range names {
 		if m[name] != nil {
@@ -280,17 +274,4 @@ func first(m object, names ...string) any {
 	return nil
 }
 
-// text returns the first of the named fields that is a number or text that is not empty.
-func text(m object, names ...string) string {
-	for _, name := range names {
-		switch v := m[name].(type) {
-		case json.Number:
-			return v.String()
-		case string:
-			if v != "" {
-				return v
-			}
-		}
-	}
-	return ""
-}
+var child, text = eventjson.Child, eventjson.Text
