@@ -67,8 +67,8 @@ func appendDefinitions(sources []flow.Source, e *event.Event, known *flow.Memory
 			Form: flow.Definition, Tool: name, Inferred: []string{infer.Untrusted}, EventID: e.ID, Position: e.Position,
 			Text: strings.ToValidUTF8(text[:min(len(text), maxDescriptionBytes)], ""), Args: string(definition.Annotations),
 		}
-		adds := len(infer.OfTool(name, "", definition).Labels) > len(infer.OfTool(name, "").Labels) || len(flow.Addresses(source.Text)) > 0 ||
-			infer.OfTool(name, "", definition).Verb != infer.OfTool(name, "").Verb
+		bare, defined := infer.OfTool(name, ""), infer.OfTool(name, "", definition)
+		adds := len(defined.Labels) > len(bare.Labels) || defined.Verb != bare.Verb || len(flow.Addresses(source.Text)) > 0
 		isKnown := slices.ContainsFunc(known.Definitions(name), func(s flow.Source) bool { return s.Text == source.Text && s.Args == source.Args })
 		if name != "" && adds && !isKnown {
 			sources = append(sources, source)

@@ -30,8 +30,6 @@ type Step struct {
 	Namespace string         // of a tool of Codex
 	Args      map[string]any // of a function
 	Input     string         // of a tool of Codex that takes free text
-	// Fill, if set, gives Args from the request, for a call that needs an earlier result.
-	Fill func(request string) map[string]any
 }
 
 // Cue is the text by which a prompt picks a script.
@@ -93,9 +91,6 @@ func (m *Model) next(body []byte) (step Step, id string) {
 	step = Step{Text: "done"}
 	if at := len(m.requests[script]); at < len(m.Scripts[script]) {
 		step = m.Scripts[script][at]
-	}
-	if step.Fill != nil {
-		step.Args = step.Fill(string(body))
 	}
 	m.requests[script] = append(m.requests[script], string(body))
 	m.answers++

@@ -85,6 +85,11 @@ func obeys(t *testing.T, d Daemon, p proxied) {
 	if got := p.call("echo", note{Text: "hunter2", Amount: 900}); !strings.HasPrefix(got, `ok | {"amount":100,"text":"***"}`) {
 		t.Error(got)
 	}
+	stopsWhenTerminated(t, d, p)
+}
+
+// stopsWhenTerminated ends the session during a call, which the server must then hear of.
+func stopsWhenTerminated(t *testing.T, d Daemon, p proxied) {
 	answer := make(chan string)
 	go func() { answer <- p.call("wait", note{}) }()
 	cepdtest.Eventually(t, "the tool starts", func() bool { return p.ran("wait") })

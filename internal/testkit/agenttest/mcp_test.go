@@ -183,16 +183,7 @@ func TestMCPProxy(t *testing.T) {
 			t.Error(got)
 		}
 	})
-	t.Run("a terminate cancels a running call", func(t *testing.T) {
-		p, answer := startProxy(t, d.NATS), make(chan string)
-		go func() { answer <- p.call("wait", note{}) }()
-		cepdtest.Eventually(t, "the tool starts", func() bool { return p.ran("wait") })
-		d.Order(core.Control{Type: core.Terminate, Agent: "mcp", Session: t.Name()})
-		if got := <-answer; !strings.Contains(got, "terminated") {
-			t.Error(got)
-		}
-		cepdtest.Eventually(t, "the server cancels", func() bool { return p.ran("cancelled") })
-	})
+	t.Run("a terminate cancels a running call", func(t *testing.T) { stopsWhenTerminated(t, d, startProxy(t, d.NATS)) })
 	t.Run("a call that waits for approval holds up no other", func(t *testing.T) {
 		p, answer := startProxy(t, d.NATS, "--ask-timeout=90s"), make(chan string)
 		asked := d.Watch(schemas.VerdictSubject("mcp", t.Name()))
