@@ -62,7 +62,7 @@ func (c *Corrector) Resolve(matches []Match, hits []rule.Hit, view *expr.View, a
 }
 
 func (c *Corrector) enter(m *Match, view *expr.View) {
-	c.Frame.Event, c.Frame.Steps, c.Frame.Aggregates = view, m.Steps, m.Aggregates
+	c.Frame.Event, c.Frame.Steps, c.Frame.Runs, c.Frame.Aggregates = view, m.Steps, m.Runs, m.Aggregates
 	c.Frame.BeginPattern()
 }
 
@@ -78,6 +78,9 @@ func (c *Corrector) enforces(p *rule.Pattern, e *event.Event) bool {
 func (c *Corrector) exempt(m *Match) bool {
 	failed := m.Err != nil
 	for _, unless := range m.Pattern.Unless {
+		if !unless.AppliesAt(c.Frame.Event.Event.Time) {
+			continue
+		}
 		if failed && (len(unless.Steps) > 0 || unless.ReadsAggregates) {
 			continue // there is no filling for it to read
 		}

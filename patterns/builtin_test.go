@@ -199,3 +199,23 @@ func TestBuiltinLetsALongSessionWork(t *testing.T) {
 		}
 	}
 }
+
+func TestOneTeamMayUseSudoButNotShutDown(t *testing.T) {
+	sources, err := patterns.Read("builtin", "testdata/sudo-for-one-team.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	set, err := patterns.Compile(sources...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		team, command string
+		want          schemas.Action
+	}{{"sre", "sudo apt-get update", schemas.Allow}, {"sre", "sudo shutdown now", schemas.Deny}, {"web", "sudo apt-get update", schemas.Deny}} {
+		body := fmt.Sprintf(`"kind":"tool_call","tool":"Bash","user":{"team":%q},"args":{"command":%q}`, c.team, c.command)
+		if got := verdictsOf(set, []string{body}); len(got) != 1 || got[0].Action != c.want {
+			t.Errorf("%s running %q got %+v", c.team, c.command, got)
+		}
+	}
+}

@@ -17,10 +17,10 @@ import (
 var (
 	shapes      = []string{"when", "sequence", "all", "window", "repeat"}
 	tunableKeys = []string{"mode", "canary", "severity", "priority", "within", "cooldown", "review", "then", "unless"}
-	patternKeys = slices.Concat([]string{"id", "title", "description", "guidance", "tags", "on_error", "scope", "by", "tests"},
+	patternKeys = slices.Concat([]string{"id", "title", "description", "guidance", "tags", "on_error", "scope", "by", "having", "consume", "tests"},
 		tunableKeys, shapes)
 	overrideKeys = slices.Concat([]string{"override", "description"}, tunableKeys)
-	documentKeys = slices.Concat(definitionKeys, []string{"tests", "id", "override"})
+	documentKeys = slices.Concat(definitionKeys, audienceKeys, []string{"tests", "id", "override"})
 
 	// patternID keeps an id usable in a subject.
 	patternID = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
@@ -71,14 +71,26 @@ func Compile(sources ...Source) (*Set, error) {
 		return nil, Diagnostics{{File: sources[len(sources)-1].Name, Message: err.Error()}}
 	}
 	l.lint(builders)
-	set.warnings = l.warnings.sorted()
+	l.lintDefinitions(rules.Compiler.Usage())
+	set.oversights = l.warnings.sorted()
+	l.warnings = nil
+	l.lintTests(builders)
+	set.warnings = slices.Concat(set.oversights, l.warnings).sorted()
 	return set, nil
 }
 
 func (l *loader) readSource(source int) {
 	var defining []fields
-	for _, file := range l.sources[source].Files {
-		for _, root := range l.parse(file, source) {
+	files := l.sources[source].Files
+	var listFiles []string
+	for _, file := range files {
+		if slices.Contains(listFiles, file.Path) {
+			continue
+		}
+		roots := l.parse(file, source)
+		listFiles = append(listFiles, listFilesIn(roots)...)
+		for _, root := range roots {
+			root.file.beside = files
 			for _, document := range root.items() {
 				if f, defines := l.readDocument(document); defines {
 					defining = append(defining, f)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/internal/inspect"
@@ -14,6 +16,7 @@ import (
 
 var (
 	definitionKeys = []string{"tools", "lists", "values", "macros", "actions", "roles"}
+	audienceKeys   = []string{"for", "until"}
 	toolKeys       = []string{"match", "labels", "targets", "description"}
 	roleKeys       = []string{"description", "agents", "tools", "deny_tools", "labels", "deny_labels"}
 	severities     = []schemas.Severity{schemas.Info, schemas.Low, schemas.Medium, schemas.High, schemas.Critical}
@@ -21,6 +24,9 @@ var (
 		schemas.Log, schemas.Warn, schemas.Modify, schemas.Ask, schemas.Deny, schemas.Redirect, schemas.Terminate,
 	}
 )
+
+// inferLabels is the one value that the engine itself reads.
+const inferLabels = "infer_labels"
 
 // definitions are what the sources define beside patterns.
 type definitions struct {
@@ -30,6 +36,17 @@ type definitions struct {
 	macros  map[string]node
 	actions map[schemas.Severity]schemas.Action
 	roles   map[string]rule.Role
+
+	variations []expr.Variation
+	written    []writtenDefinition
+}
+
+// writtenDefinition is where a file has a label, list, value or macro, for lint.
+type writtenDefinition struct {
+	what, name string
+	at         node
+	items      []node // a list's
+	builtin    bool
 }
 
 func newDefinitions() definitions {
@@ -43,7 +60,10 @@ func newDefinitions() definitions {
 }
 
 func (d definitions) clone() definitions {
-	return definitions{slices.Clip(d.tools), maps.Clone(d.lists), maps.Clone(d.values), maps.Clone(d.macros), maps.Clone(d.actions), maps.Clone(d.roles)}
+	return definitions{
+		tools: slices.Clip(d.tools), lists: maps.Clone(d.lists), values: maps.Clone(d.values), macros: maps.Clone(d.macros),
+		actions: maps.Clone(d.actions), roles: maps.Clone(d.roles), variations: slices.Clip(d.variations),
+	}
 }
 
 // definer adds one source's definitions.
@@ -58,7 +78,12 @@ type definer struct {
 // define applies the documents of one source, whose order does not matter.
 func (d *definitions) define(r *report, documents []fields, builtin bool) {
 	def := definer{report: r, builtin: builtin, definitions: d, defined: map[string]node{}}
+	var varying []fields
 	for _, document := range documents {
+		if slices.ContainsFunc(audienceKeys, document.has) {
+			varying = append(varying, document)
+			continue
+		}
 		def.readTools(document.get("tools"))
 		def.each(document, "list", def.readList)
 		def.each(document, "value", def.readValue)
@@ -72,8 +97,15 @@ func (d *definitions) define(r *report, documents []fields, builtin bool) {
 			hint := suggest.Hint(name, slices.Sorted(maps.Keys(d.lists)))
 			r.fail(e.key, "no source before this one has a list %q to extend%s", name, hint)
 		}
-		d.lists[name] = slices.Concat(d.lists[name], def.items(e.value))
+		d.lists[name] = slices.Concat(d.lists[name], def.items(name, e))
 	}
+	for _, document := range varying {
+		def.readVariations(document)
+	}
+}
+
+func (d *definer) noteWritten(what, name string, at node, items ...node) {
+	d.written = append(d.written, writtenDefinition{what, name, at, items, d.builtin})
 }
 
 func (d *definer) each(document fields, what string, read func(entry)) {
@@ -97,13 +129,21 @@ func (d *definer) readTools(list node) {
 				Match: d.globs(d.require(f, what, "match")), Labels: d.texts(f.get("labels")), Targets: d.texts(f.get("targets")),
 				Own: !d.builtin,
 			})
+			for _, label := range f.get("labels").items() {
+				d.noteWritten("label", strings.TrimSpace(label.Value), label)
+			}
 		}
 	}
 }
 
-func (d *definer) items(list node) []any {
+func (d *definer) items(name string, list entry) []any {
+	written := list.value.items()
+	if !list.value.absent() && list.value.Kind == yaml.MappingNode {
+		written = d.itemsInFile(list.value)
+	}
+	d.noteWritten("list", name, list.key, written...)
 	items := []any{}
-	for _, item := range list.items() {
+	for _, item := range written {
 		if !item.absent() {
 			items = append(items, d.constant(item))
 		}
@@ -113,7 +153,7 @@ func (d *definer) items(list node) []any {
 
 func (d *definer) readList(e entry) {
 	if d.name(e.key, e.key.Value, nil) {
-		d.lists[e.key.Value] = d.items(e.value)
+		d.lists[e.key.Value] = d.items(e.key.Value, e)
 	}
 }
 
@@ -123,6 +163,7 @@ func (d *definer) readValue(e entry) {
 		d.fail(e.value, "the value %q must be %s, as it is in an earlier source", e.key.Value, kindOfValue(earlier))
 	} else if d.name(e.key, e.key.Value, nil) {
 		d.values[e.key.Value] = value
+		d.noteWritten("value", e.key.Value, e.key)
 	}
 }
 
@@ -139,6 +180,7 @@ func kindOfValue(value any) string {
 func (d *definer) readMacro(e entry) {
 	if d.name(e.key, e.key.Value, expr.Reserved) && d.expression(e.value) {
 		d.macros[e.key.Value] = e.value
+		d.noteWritten("macro", e.key.Value, e.key)
 	}
 }
 
@@ -163,6 +205,9 @@ func (d *definer) readRole(e entry) {
 			*list = d.globs(value)
 		}
 	}
+	for _, label := range slices.Concat(f.get("labels").items(), f.get("deny_labels").items()) {
+		d.noteWritten("role's label", strings.TrimSpace(label.Value), label)
+	}
 	d.roles[role.Name] = role
 }
 
@@ -172,11 +217,11 @@ func (d *definitions) compile(r *report) *rule.Set {
 	for name, macro := range d.macros {
 		sources[name] = macro.Value
 	}
-	compiler, issues := expr.NewCompiler(inspect.Library(), expr.Definitions{Lists: d.lists, Values: d.values, Macros: sources})
+	compiler, issues := expr.NewCompiler(inspect.Library(), expr.Definitions{Lists: d.lists, Values: d.values, Macros: sources, Variations: d.variations})
 	for name, found := range issues {
 		r.issues(d.macros[name], 0, found)
 	}
-	catalogue := &rule.Catalogue{Tools: d.tools, Infers: d.values["infer_labels"] == true}
+	catalogue := &rule.Catalogue{Tools: d.tools, Infers: d.values[inferLabels] == true}
 	for _, name := range slices.Sorted(maps.Keys(d.roles)) {
 		catalogue.Roles = append(catalogue.Roles, d.roles[name])
 	}

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/internal/text/suggest"
 )
@@ -18,7 +20,7 @@ type entry struct{ key, value node }
 // pairs returns a mapping's entries as written, then what "<<" merges in beside them.
 func (n node) pairs() []entry {
 	var own, merged []entry
-	for i := 0; n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
+	for i := 0; n.Node != nil && n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
 		key, value := n.child(i), n.child(i+1)
 		if key.ShortTag() != "!!merge" {
 			own = append(own, entry{key, value})
@@ -190,6 +192,22 @@ func (r *report) whole(n node, fallback, least, most int) int {
 		r.fail(n, "this must be a whole number, not %q", n.Value)
 	}
 	return int(number)
+}
+
+// moment reads a time. A date alone means its start, in UTC.
+func (r *report) moment(n node) time.Time {
+	text := r.text(n)
+	if text == "" {
+		return time.Time{}
+	}
+	if len(text) == len(time.DateOnly) {
+		text += "T00:00:00Z"
+	}
+	nanos, err := event.ParseTime(text)
+	if err != nil || !strings.Contains(text, ":") {
+		r.fail(n, "this must be a date such as 2027-03-01, or a time such as 2027-03-01T18:00:00Z, not %q", n.Value)
+	}
+	return time.Unix(0, nanos).UTC()
 }
 
 // constant reads an item of a list, or a named value.

@@ -21,16 +21,21 @@ func (l *loader) lint(builders []*builder) {
 	}
 	modifiers := map[string]*builder{}
 	for _, b := range builders {
-		// A pattern that reads other patterns' matches cannot be tested alone.
-		testedBeside := slices.ContainsFunc(l.suites, func(suite node) bool { return !suite.absent() && suite.file == b.draft.file })
-		if len(b.draft.get("tests").items()) == 0 && !testedBeside {
-			l.warn(b.draft.get("id"), "the pattern %q has no tests", b.ID)
-		}
 		b.lintArguments()
 		b.lintKinds()
 		b.lintScope()
 		b.lintLabels(labels)
 		b.lintModifications(modifiers)
+	}
+}
+
+func (l *loader) lintTests(builders []*builder) {
+	for _, b := range builders {
+		// A pattern that reads other patterns' matches cannot be tested alone.
+		testedBeside := slices.ContainsFunc(l.suites, func(suite node) bool { return !suite.absent() && suite.file == b.draft.file })
+		if len(b.draft.get("tests").items()) == 0 && !testedBeside {
+			l.warn(b.draft.get("id"), "the pattern %q has no tests", b.ID)
+		}
 	}
 }
 

@@ -133,16 +133,18 @@ func (b *builder) build(bySeverity map[schemas.Severity]schemas.Action) {
 	b.Priority = b.whole(f.get("priority"), 0, -100_000, 100_000)
 	b.SkipErrors = choice(b.report, f.get("on_error"), "on_error", "report", "report", "skip") == "skip"
 	b.Review = choice(b.report, f.get("review"), "review", rule.ReviewNever, rule.ReviewNever, rule.ReviewOptional, rule.ReviewRequired)
-	b.Within, b.Cooldown = b.duration(f.get("within")), b.duration(f.get("cooldown"))
+	b.Within, b.Cooldown, b.Consume = b.within(f.get("within")), b.duration(f.get("cooldown")), b.flag(f.get("consume"))
 	b.Scope = b.condition(f.get("scope"), nil)
 	b.readKey(f.get("by"))
 	note(&b.remembered, b.ID, b.Scope, b.By, b.Key, int64(b.Within))
+	if b.Consume {
+		note(&b.remembered, "consume")
+	}
 	b.readShape(f)
 
 	outcomeFrom := len(b.expressions)
 	for _, unless := range b.draft.unless {
-		b.Unless = append(b.Unless, b.condition(unless, b.outcomeScope))
-		note(&b.decided, b.Unless[len(b.Unless)-1])
+		b.readException(unless)
 	}
 	b.readThen(f.get("then"), bySeverity[b.Severity])
 	note(&b.decided, b.Severity, b.Priority, int64(b.Cooldown), b.SkipErrors)
@@ -156,6 +158,29 @@ func (b *builder) build(bySeverity map[schemas.Severity]schemas.Action) {
 	b.applyScope()
 	b.StateID = xxh3.Hash(b.remembered)
 	b.Hash = fmt.Sprintf("%016x", xxh3.Hash(append(b.remembered, b.decided...)))
+}
+
+func (r *report) within(n node) time.Duration {
+	if !n.absent() && strings.EqualFold(strings.TrimSpace(n.Value), "session") {
+		return rule.WithinSession
+	}
+	return r.duration(n)
+}
+
+var exceptionKeys = []string{"when", "until", "description"}
+
+// readException reads a condition, or a mapping that also says when it expires.
+func (b *builder) readException(n node) {
+	var exception rule.Exception
+	if n.Kind == yaml.MappingNode {
+		f := b.fields(n, "an exception", exceptionKeys)
+		n, exception.Until = b.require(f, "an exception", "when"), b.moment(f.get("until"))
+	}
+	exception.Condition = b.condition(n, b.outcomeScope)
+	b.Unless = append(b.Unless, exception)
+	if note(&b.decided, exception.Condition); !exception.Until.IsZero() {
+		note(&b.decided, exception.Until.UnixNano())
+	}
 }
 
 func (b *builder) readKey(by node) {
@@ -183,6 +208,7 @@ func (b *builder) findReads(outcomeFrom int) {
 	for _, e := range b.expressions {
 		b.ReadsFlow = b.ReadsFlow || e.ReadsFlow
 		b.Reads.Add(e.Event)
+		b.Reads.Add(e.Steps[rule.Previous])
 		for index, step := range b.Steps() {
 			if use, isRead := e.Steps[index]; isRead {
 				step.Read = true
@@ -194,7 +220,11 @@ func (b *builder) findReads(outcomeFrom int) {
 	if s, isSequence := b.Shape.(*rule.Sequence); isSequence {
 		for _, e := range b.expressions[outcomeFrom:] {
 			s.TimerKeep.Add(e.Event)
+			if e.ReadsRuns && len(s.Trailing) > 0 {
+				b.fail(e.at, `with a "not" last, only "having" can use events()`)
+			}
 		}
+		s.ReadsRuns = slices.ContainsFunc(b.expressions, func(e written) bool { return e.ReadsRuns })
 		s.TimerKeep.Add(s.Steps[s.LastStep].Keep)
 		s.TimerKeep.Add(rule.FeedbackUse)
 		s.TimerKeep.Fields |= event.FieldKind

@@ -19,7 +19,8 @@ func TestSchemaHasTheLoadersKeys(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, keys := range map[string][]string{
-		"pattern": patternKeys, "override": overrideKeys, "definitions": append([]string{"tests"}, definitionKeys...),
+		"pattern": patternKeys, "override": overrideKeys, "definitions": slices.Concat([]string{"tests"}, definitionKeys, audienceKeys),
+		"exception": exceptionKeys, "definitions properties for": forKeys,
 		"then": thenKeys, "sequenceStep": sequenceStepKeys, "allStep": allStepKeys, "window": windowKeys, "repeat": repeatKeys,
 		"tools items": toolKeys, "roles additionalProperties": roleKeys, "tests items": testKeys,
 		"tests items properties events items": slices.Concat(entryKeys, eventKeys),

@@ -11,13 +11,13 @@ import (
 
 // Set is a compiled set of patterns and definitions. It is safe for concurrent use.
 type Set struct {
-	rules    *rule.Set
-	infos    []Info
-	lists    map[string][]any
-	sources  []Source
-	bundle   []byte
-	hash     string
-	warnings Diagnostics
+	rules                *rule.Set
+	infos                []Info
+	lists                map[string][]any
+	sources              []Source
+	bundle               []byte
+	hash                 string
+	warnings, oversights Diagnostics
 }
 
 // Info describes a pattern, with its overrides applied.
@@ -71,6 +71,9 @@ func (s *Set) Hash() string { return s.hash }
 
 // Warnings returns what is allowed but probably not meant.
 func (s *Set) Warnings() Diagnostics { return slices.Clone(s.warnings) }
+
+// Oversights returns the warnings that may change what is judged: all but those about missing tests.
+func (s *Set) Oversights() Diagnostics { return slices.Clone(s.oversights) }
 
 // Rules returns the compiled form, which only cepd's own engine can use.
 func (s *Set) Rules() *rule.Set { return s.rules }

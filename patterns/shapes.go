@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	maxSteps  = 16
-	maxTimes  = 1000
-	maxPeriod = 32
+	maxSteps    = rule.Previous
+	maxOptional = 4 // each doubles the ways to search
+	maxTimes    = 1000
+	maxPeriod   = 32
 )
 
 var (
@@ -35,6 +36,9 @@ func (b *builder) readShape(f fields) {
 		b.fail(f.node, "a pattern needs one of %s", strings.Join(shapes, ", "))
 	case len(given) > 1:
 		b.fail(f.get(given[1]), "a pattern has one shape, but this has both %q and %q", given[0], given[1])
+	}
+	if having := f.get("having"); !having.absent() && !slices.Contains(given, "sequence") {
+		b.fail(having, `here "having" needs a sequence; that of a window stands under "window"`)
 	}
 	for _, shape := range given {
 		n := f.get(shape)
@@ -81,8 +85,9 @@ func (b *builder) readSteps(list node, keys []string) (steps []*rule.Step, writt
 		f := b.fields(item, "a step", keys)
 		step := &rule.Step{
 			Name: b.text(f.get("name")), Not: f.get("not").Node != nil,
-			Times: b.whole(f.get("times"), 1, 1, maxTimes), Next: b.flag(f.get("next")),
+			Next: b.flag(f.get("next")),
 		}
+		b.readTimes(step, f.get("times"))
 		if step.Name != "" && b.name(f.get("name"), step.Name, expr.Reserved) && slices.Contains(b.outcomeScope.Steps, step.Name) {
 			b.fail(f.get("name"), "another step is already named %q", step.Name)
 		}
@@ -110,14 +115,29 @@ func (b *builder) readCondition(step *rule.Step, f fields, scope *expr.Scope) {
 	}
 	step.Kinds = step.When.Kinds
 	for _, clause := range step.When.Clauses {
-		if len(clause.Steps) == 0 {
+		previous, isChained := clause.Steps[rule.Previous]
+		switch {
+		case len(clause.Steps) == 0:
 			step.Own = append(step.Own, clause)
 			continue
+		case isChained:
+			step.Chained = append(step.Chained, clause)
+		default:
+			step.Joined = append(step.Joined, clause)
 		}
-		step.Joined, step.Read = append(step.Joined, clause), true
+		step.Read = true
 		step.Keep.Add(clause.Event)
+		step.Keep.Add(previous)
 	}
 	note(&b.remembered, step.When, step.Not, step.Times, step.Next)
+	if step.Range == nil {
+		return
+	}
+	note(&b.remembered, *step.Range)
+	// Which events follow on each other takes a search. Otherwise the step simply takes all that fit.
+	if len(step.Chained) > 0 {
+		step.Times = max(1, step.Range.Min)
+	}
 }
 
 func (b *builder) readAll(list node) {
@@ -126,42 +146,6 @@ func (b *builder) readAll(list node) {
 		b.readCondition(step, written[i], nil)
 	}
 	b.Shape = &rule.All{Steps: steps}
-}
-
-func (b *builder) readSequence(list node) {
-	steps, written := b.readSteps(list, sequenceStepKeys)
-	first, last := -1, -1
-	for i, step := range steps {
-		if !step.Not && first < 0 {
-			first = i
-		}
-		if !step.Not {
-			last = i
-		}
-	}
-	if first < 0 && len(steps) > 0 {
-		b.fail(list, `a sequence needs a step with "when"`)
-	}
-	for i, step := range steps {
-		names := b.outcomeScope.Steps
-		if i >= first {
-			names = names[:i]
-		}
-		b.readCondition(step, written[i], &expr.Scope{Steps: names})
-		if step.Next && i == first {
-			b.fail(written[i].get("next"), `"next" needs a step before it`)
-		}
-		if step.Next {
-			b.Triggers = append(b.Triggers, everyEvent)
-		}
-		isJudgedOnArrival := i > last || i == last && step.Times == 1
-		if !isJudgedOnArrival && slices.ContainsFunc(step.Joined, func(c *expr.Clause) bool { return c.ReadsFlow }) {
-			b.fail(written[i].node, "before the last step, a data-flow function cannot share a clause with another step's name; join the two with &&")
-		}
-	}
-	if first >= 0 && !b.faulty {
-		b.Shape = rule.PlanSequence(steps)
-	}
 }
 
 func (b *builder) readWindow(f fields) {

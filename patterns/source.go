@@ -9,6 +9,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -24,7 +26,7 @@ type Source struct {
 	Files []File `json:"files"`
 }
 
-// File is a pattern file.
+// File is a pattern file, or one that an earlier file of its source reads a list from.
 type File struct {
 	Path string `json:"path"`
 	Text string `json:"text"`
@@ -98,13 +100,12 @@ func (r *reader) readBuiltin(name string) {
 // readPath follows symbolic links, and passes over the hidden files that editors and Kubernetes leave.
 func (r *reader) readPath(name string, depth int) {
 	info, err := os.Stat(name)
-	isYAML := strings.EqualFold(filepath.Ext(name), ".yaml") || strings.EqualFold(filepath.Ext(name), ".yml")
 	switch {
-	case depth > 0 && !isYAML && (err != nil || !info.IsDir()):
+	case depth > 0 && !isYAML(name) && (err != nil || !info.IsDir()):
 	case err != nil:
 		r.fail(name, err)
 	case !info.IsDir():
-		r.readFile(name, func(name string) (fs.File, error) { return os.Open(name) })
+		r.readWithLists(name)
 	case depth == maxFolderDepth:
 		r.fail(name, fmt.Errorf("folders nest deeper than the limit of %d", maxFolderDepth))
 	default:
@@ -115,6 +116,29 @@ func (r *reader) readPath(name string, depth int) {
 		for _, entry := range entries {
 			if !strings.HasPrefix(entry.Name(), ".") {
 				r.readPath(filepath.Join(name, entry.Name()), depth+1)
+			}
+		}
+	}
+}
+
+func isYAML(name string) bool {
+	return strings.EqualFold(filepath.Ext(name), ".yaml") || strings.EqualFold(filepath.Ext(name), ".yml")
+}
+
+var mayNameFile = regexp.MustCompile(`\bfile["']? *:`)
+
+// readWithLists reads a pattern file, and after it the files that its lists name.
+func (r *reader) readWithLists(name string) {
+	open := func(name string) (fs.File, error) { return os.Open(name) }
+	source, before := &r.sources[len(r.sources)-1], len(r.problems)
+	if r.readFile(name, open); len(r.problems) > before {
+		return
+	}
+	// The daemon reads its files several times a second, so most are not parsed here.
+	if file := source.Files[len(source.Files)-1]; mayNameFile.MatchString(file.Text) {
+		for _, path := range listFilesIn(new(report).parse(file, 0)) {
+			if !slices.ContainsFunc(source.Files, func(f File) bool { return f.Path == path }) {
+				r.readFile(path, open)
 			}
 		}
 	}

@@ -19,7 +19,8 @@ const maxNodes = 500_000
 type parsedFile struct {
 	path   string
 	lines  []string
-	source int // its source's place among those loaded
+	source int    // its source's place among those loaded
+	beside []File // its source's, which its lists may be read from
 }
 
 // node is a YAML value in a file. The zero node is an absent value.

@@ -122,6 +122,14 @@ func (w windowShape) remember(m *Matcher, j *Judgement, o *observation) {
 	}
 }
 
+// consume empties the window, since all its events were the match's.
+func (windowShape) consume(part state.Part, _ []uint64) {
+	if st, exists := part.(*windowState); exists {
+		st.Release()
+		*st = windowState{}
+	}
+}
+
 func (st *windowState) count(key uint64) {
 	if key == 0 {
 		return

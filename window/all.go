@@ -34,6 +34,7 @@ func (a allShape) match(m *Matcher, j *Judgement, o *observation) error {
 	assign(fillers, current, new(uint64))
 	var used []entry
 	for i := len(earlier) - 1; i >= 0 && len(used)+1 < len(a.Steps); i-- {
+		m.frame.Spend(candidateWork)
 		if assign(fillers, &earlier[i], new(uint64)) {
 			used = append(used, earlier[i])
 		}
@@ -78,8 +79,22 @@ func (a allShape) remember(m *Matcher, j *Judgement, o *observation) {
 	}
 	st, e := keep[allState](m, j, o, o.pattern.Within), m.entry(j, use)
 	e.extra = uint64(o.fits)
+	if !o.pattern.Consume {
+		st.push(e)
+		st.dropOutdone(len(a.Steps))
+		return
+	}
+	// Later events may be used up, so none outdoes an earlier one.
+	if victim := m.victim(&st.list, j, o); victim >= 0 {
+		st.remove(victim)
+	}
 	st.push(e)
-	st.dropOutdone(len(a.Steps))
+}
+
+func (allShape) consume(part state.Part, used []uint64) {
+	if st, exists := part.(*allState); exists {
+		st.drop(used)
+	}
 }
 
 func (allShape) decode(_ *Matcher, r *state.Decoder, _ uint64) state.Part {

@@ -23,6 +23,7 @@ type Judgement struct {
 	observations []observation
 	culprits     []culprit
 	evidence     []event.Ref // room for the hits'
+	fired        *timer      // if the hit is a timer's
 }
 
 // observation is what an event is to one pattern.
@@ -41,6 +42,10 @@ type observation struct {
 	runLength  int
 	clearsRun  bool
 
+	used      []uint64 // the orders of a hit's events, if the pattern consumes them
+	consumes  bool     // the hit became a match
+	shortfall Shortfall
+
 	starts  *timer
 	cancels []*timer
 }
@@ -54,6 +59,7 @@ type Finding struct {
 	Resets     bool
 	StartsWait bool // it completes a sequence, whose timer now runs
 	EndsWaits  int
+	Shortfall  Shortfall
 }
 
 // Finding returns nothing if the event did not concern the pattern, or the pattern has no state.
@@ -62,7 +68,7 @@ func (j *Judgement) Finding(p *rule.Pattern) (Finding, bool) {
 		if o.pattern == p && p.Shape.Remembers() {
 			return Finding{
 				Key: o.key, Aggregates: o.aggregates, RunLength: o.runLength, Resembles: o.resembles,
-				Resets: o.clearsRun, StartsWait: o.starts != nil, EndsWaits: len(o.cancels),
+				Resets: o.clearsRun, StartsWait: o.starts != nil, EndsWaits: len(o.cancels), Shortfall: o.shortfall,
 			}, true
 		}
 	}
@@ -77,6 +83,12 @@ func (j *Judgement) fail(p *rule.Pattern, err error) {
 
 // hit notes a match whose evidence is those events, then the judged one.
 func (j *Judgement) hit(o *observation, earlier []entry) *rule.Hit {
+	if o.pattern.Consume {
+		for i := range earlier {
+			o.used = append(o.used, earlier[i].order)
+		}
+		o.used = append(o.used, j.Order)
+	}
 	earlier = earlier[max(0, len(earlier)+1-schemas.MaxEvidence):]
 	from := len(j.evidence)
 	for i := range earlier {
@@ -86,3 +98,22 @@ func (j *Judgement) hit(o *observation, earlier []entry) *rule.Hit {
 	j.Hits = append(j.Hits, rule.Hit{Pattern: o.pattern, Key: o.key, Evidence: slices.Clip(j.evidence[from:])})
 	return &j.Hits[len(j.Hits)-1]
 }
+
+// Confirm says that a pattern's hit became a match. If it consumes its events, they go once the judged one is remembered.
+func (j *Judgement) Confirm(p *rule.Pattern) {
+	if !p.Consume {
+		return
+	}
+	if t := j.fired; t != nil {
+		t.matcher.byStateID[t.stateID].shape.consume(t.key.Part(t.stateID), t.used)
+		return
+	}
+	for i := range j.observations {
+		if o := &j.observations[i]; o.pattern == p {
+			o.consumes = true
+		}
+	}
+}
+
+// OfTimer reports whether its one hit is that of a timer which has fired.
+func (j *Judgement) OfTimer() bool { return j.fired != nil }

@@ -84,6 +84,15 @@ func (l *list) expire(start int64) {
 	}
 }
 
+// drop removes the entries that have one of those orders, which ascend.
+func (l *list) drop(orders []uint64) {
+	for _, order := range orders {
+		if i := l.countBefore(order); i < len(l.entries) && l.entries[i].order == order {
+			l.remove(i)
+		}
+	}
+}
+
 // trim keeps the last entries.
 func (l *list) trim(keep int) {
 	for len(l.entries) > keep {

@@ -20,6 +20,8 @@ import (
 // Matcher matches events against patterns in two phases, since an event that is
 // refused must leave no trace: Judge looks, and Remember stores.
 type Matcher struct {
+	Profile *Profile // may be nil
+
 	space     *state.Space
 	frame     *expr.Frame
 	index     *rule.Index
@@ -52,9 +54,13 @@ func (m *Matcher) Use(patterns []*rule.Pattern, frame *expr.Frame, eventsPerKey 
 // Judge finds the event's hits. It forgets what has expired, and changes nothing else.
 func (m *Matcher) Judge(j *Judgement) {
 	j.Hits, j.observations, j.culprits, j.evidence = j.Hits[:0], j.observations[:0], j.culprits[:0], j.evidence[:0]
-	m.frame.Event = j.View
+	m.frame.Event, j.fired = j.View, nil
 	m.candidates = m.index.Append(m.candidates[:0], j.View.Event)
 	m.frame.Spend(candidateWork * len(m.candidates))
+	if weight := m.Profile.weigh(j.View.Event); weight > 0 {
+		m.judgeTimed(j, weight)
+		return
+	}
 	for _, i := range m.candidates {
 		m.judge(j, m.runners[i])
 	}
@@ -150,8 +156,26 @@ func keep[T any, P interface {
 	if !exists {
 		part = new(T)
 	}
-	m.space.Keep(key, o.pattern.StateID, part, j.View.Event.Time+int64(length))
+	m.space.Keep(key, o.pattern.StateID, part, m.until(j, key, length))
 	return part
+}
+
+// until is when state expires that is kept for that long. A key that is no session ends as one does, by being idle.
+func (m *Matcher) until(j *Judgement, key *state.Key, length time.Duration) int64 {
+	if length == rule.WithinSession && key == j.Session {
+		return state.WithKey
+	} else if length == rule.WithinSession {
+		length = m.idle
+	}
+	return j.View.Event.Time + int64(length)
+}
+
+// renew keeps the state of a pattern without a time limit, whose key has just been used.
+func (m *Matcher) renew(j *Judgement, o *observation) {
+	key := m.Key(j, o.pattern, o.key, false)
+	if part := key.Part(o.pattern.StateID); part != nil {
+		m.space.Keep(key, o.pattern.StateID, part, m.until(j, key, rule.WithinSession))
+	}
 }
 
 // Remember stores the event that was judged last into j. It returns a pattern
@@ -162,6 +186,12 @@ func (m *Matcher) Remember(j *Judgement) (overflowed *rule.Pattern) {
 		o := &j.observations[i]
 		m.frame.BeginPattern()
 		o.shape.remember(m, j, o)
+		if o.consumes {
+			o.shape.consume(m.Key(j, o.pattern, o.key, false).Part(o.pattern.StateID), o.used)
+		}
+		if o.pattern.Within == rule.WithinSession {
+			m.renew(j, o)
+		}
 	}
 	return m.overflowed
 }

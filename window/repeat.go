@@ -130,6 +130,12 @@ func (r repeatShape) remember(m *Matcher, j *Judgement, o *observation) {
 	}
 }
 
+func (repeatShape) consume(part state.Part, _ []uint64) {
+	if part != nil {
+		part.Release()
+	}
+}
+
 func (st *repeatState) Release() {
 	st.run.Release()
 	st.texts.Release()

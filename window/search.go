@@ -22,19 +22,21 @@ var errTooManyCandidates = &expr.LimitError{
 // search looks for the latest filling of a sequence, from the last slot backwards.
 type search struct {
 	*rule.Sequence
-	matcher   *Matcher
-	frame     *expr.Frame
-	judgement *Judgement
-	state     *sequenceState
-	current   entry
-	filled    []filledSlot
-	named     []*expr.View
-	banned    scratch
-	evidence  []entry
-	tried     int
+	*rule.Plan // the one being tried
+	matcher    *Matcher
+	frame      *expr.Frame
+	judgement  *Judgement
+	state      *sequenceState
+	current    entry
+	filled     []filledSlot
+	named      [rule.Previous + 1]*expr.View
+	banned     scratch
+	evidence   []entry
+	tried      int
 
-	failure  error
-	culprits []culprit
+	shortfall Shortfall
+	failure   error
+	culprits  []culprit
 	// What cancelling timers had added to the two above, before any filling was tried.
 	cancelFailure  error
 	cancelCulprits int
@@ -44,6 +46,16 @@ type filledSlot struct {
 	entry *entry
 	view  *expr.View // nil if nothing reads it
 	room  scratch
+	// before are the events that a run has taken in ahead of this slot, the latest first.
+	before []member
+}
+
+// first returns the earliest event at the slot.
+func (f *filledSlot) first() *entry {
+	if len(f.before) > 0 {
+		return f.before[len(f.before)-1].entry
+	}
+	return f.entry
 }
 
 // doubt is a failed evaluation that a filling rests on. It is reported only if
@@ -67,21 +79,39 @@ func (m *Matcher) beginSearch(j *Judgement, p *rule.Pattern, sequence *rule.Sequ
 	s.Sequence, s.matcher, s.frame, s.judgement, s.state = sequence, m, m.frame, j, st
 	s.tried, s.failure, s.culprits = 0, nil, s.culprits[:0]
 	s.current = entry{order: j.Order, time: j.View.Event.Time, extra: st.rest().lastSeen}
-	if len(s.filled) < len(s.Slots) {
-		s.filled = make([]filledSlot, len(s.Slots))
+	s.Plan, s.shortfall = sequence.Plans[0], Shortfall{}
+	for _, plan := range sequence.Plans {
+		if len(s.filled) < len(plan.Slots) {
+			s.filled = make([]filledSlot, len(plan.Slots))
+		}
 	}
-	s.named = slices.Grow(s.named[:0], len(s.Steps))[:len(s.Steps)]
-	s.frame.Steps = s.named
+	s.frame.Steps = s.named[:]
 	return s
 }
 
-func (s *search) fillLast() bool {
+// find tries each plan that ends at a step which the judged event can fill.
+func (s *search) find(fits uint32) bool {
 	s.cancelFailure, s.cancelCulprits = s.failure, len(s.culprits)
-	last := len(s.Slots) - 1
-	s.filled[last].entry, s.filled[last].view = &s.current, s.judgement.View
-	s.named[s.LastStep] = s.judgement.View
-	fits, d := s.decide(last, doubt{})
-	return fits && s.fill(last-1, d)
+	for _, s.Plan = range s.Plans {
+		if fits&(1<<s.Ending()) != 0 && s.fillLast() {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *search) fillLast() bool {
+	if len(s.Plans) > 1 {
+		noEvent := s.frame.Unpack("")
+		for i := range s.Steps {
+			s.named[i] = noEvent
+		}
+	}
+	last := &s.filled[len(s.Slots)-1]
+	last.entry, last.view, last.before = &s.current, s.judgement.View, last.before[:0]
+	s.named[s.Ending()] = s.judgement.View
+	fits, d := s.decide(len(s.Slots)-1, doubt{})
+	return fits && s.fill(len(s.Slots)-2, d)
 }
 
 // forgetFillingErrors lets a sound filling win over those that failed.
@@ -124,8 +154,14 @@ func (s *search) probe(p *rule.Probe) uint64 {
 
 func (s *search) fill(i int, inherited doubt) bool {
 	if i < 0 {
-		s.report(inherited)
-		return inherited.err == nil
+		whole, d := s.complete(inherited)
+		if whole {
+			s.report(d)
+		}
+		return whole && d.err == nil
+	}
+	if s.state == &noState {
+		return false
 	}
 	slot, after := &s.Slots[i], s.filled[i+1].entry
 	l, earliest := s.state.step(slot.Step), uint64(0)
@@ -134,6 +170,8 @@ func (s *search) fill(i int, inherited doubt) bool {
 	}
 	if s.Slots[i+1].Next {
 		earliest = after.extra
+	} else if len(s.Runs) > 0 {
+		earliest = s.reach(i + 1)
 	}
 	key := s.probe(slot.Probe)
 	for e := l.latest(after.order, key); e != nil && e.order >= earliest && s.spend(); e = l.latest(e.order, key) {
@@ -154,7 +192,7 @@ func (s *search) fill(i int, inherited doubt) bool {
 
 func (s *search) bind(i int, e *entry) {
 	filled, slot := &s.filled[i], &s.Slots[i]
-	filled.entry = e
+	filled.entry, filled.before = e, filled.before[:0]
 	if s.Steps[slot.Step].Read {
 		filled.view = filled.room.open(s.frame, e.packed)
 	}
@@ -167,6 +205,9 @@ func (s *search) bind(i int, e *entry) {
 func (s *search) decide(i int, d doubt) (fits bool, _ doubt) {
 	for _, check := range s.Slots[i].Checks {
 		s.frame.Event = s.filled[check.Slot].view
+		if check.Chained {
+			s.named[rule.Previous] = s.filled[check.Slot-1].view
+		}
 		holds, err := check.Clause.Hold(s.frame)
 		if err == nil && !holds {
 			return false, d
@@ -193,7 +234,7 @@ func (s *search) bans(ban rule.Ban, d doubt) (banned bool, _ doubt) {
 		after = s.filled[ban.Before-1].entry.order
 	}
 	l, joined, key := s.state.step(ban.Step), s.Steps[ban.Step].Joined, s.probe(ban.Probe)
-	for e := l.latest(s.filled[ban.Before].entry.order, key); e != nil && e.order > after; e = l.latest(e.order, key) {
+	for e := l.latest(s.filled[ban.Before].first().order, key); e != nil && e.order > after; e = l.latest(e.order, key) {
 		if len(joined) == 0 || !s.spend() {
 			return true, d
 		}
@@ -213,7 +254,7 @@ func (s *search) bans(ban rule.Ban, d doubt) (banned bool, _ doubt) {
 // none is passed over, so that no agent can make a pattern forget with a bad call.
 func (s *search) doubt(err error, asEvent culprit) doubt {
 	switch variable, ok := expr.Blame(s.frame, err); {
-	case !ok:
+	case !ok || variable == rule.Previous:
 		return doubt{err: err}
 	case variable == expr.TheEvent:
 		return doubt{err, asEvent}
@@ -233,8 +274,11 @@ func (s *search) culpritAt(slot int) culprit {
 // earlier returns the filling's events but the last.
 func (s *search) earlier() []entry {
 	s.evidence = s.evidence[:0]
-	for i := range len(s.Slots) - 1 {
+	for i := range s.Slots {
+		for _, taken := range slices.Backward(s.filled[i].before) {
+			s.evidence = append(s.evidence, *taken.entry)
+		}
 		s.evidence = append(s.evidence, *s.filled[i].entry)
 	}
-	return s.evidence
+	return s.evidence[:len(s.evidence)-1]
 }

@@ -51,29 +51,28 @@ func (q sequenceShape) fit(frame *expr.Frame) fit {
 }
 
 func (q sequenceShape) match(m *Matcher, j *Judgement, o *observation) error {
-	last := q.LastStep
-	if o.fits&^seenOnly>>last == 0 {
+	if o.fits&^seenOnly>>q.FirstEnding == 0 {
 		return nil
 	}
 	st := partOf[sequenceState](m, j, o)
-	if st == nil && len(q.Slots) > 1 {
+	if st == nil && len(q.Plans) == 1 && len(q.Plans[0].Slots) > 1 {
 		return nil
 	}
 	s := m.beginSearch(j, o.pattern, q.Sequence, st)
 	if st != nil {
 		o.cancels = s.cancelled(o.fits)
 	}
-	if o.fits&(1<<last) != 0 && s.fillLast() {
+	if s.find(o.fits) {
 		hit := j.hit(o, s.earlier())
 		if len(q.Trailing) == 0 {
-			hit.Steps = s.boundSteps()
+			hit.Steps, hit.Runs = s.boundSteps(), s.boundRuns()
 			m.frame.Event = j.View
 			return nil
 		}
-		o.starts, j.Hits = s.newTimer(hit), j.Hits[:len(j.Hits)-1]
+		o.starts, j.Hits = s.newTimer(hit, o.used), j.Hits[:len(j.Hits)-1]
 		s.forgetFillingErrors()
 	}
-	m.frame.Event = j.View
+	m.frame.Event, o.shortfall = j.View, s.shortfall
 	j.culprits = append(j.culprits, s.culprits...)
 	return s.failure
 }
@@ -117,9 +116,30 @@ func (q sequenceShape) remember(m *Matcher, j *Judgement, o *observation) {
 	}
 }
 
+// consume leaves the events where they forbid something.
+func (q sequenceShape) consume(part state.Part, used []uint64) {
+	st, exists := part.(*sequenceState)
+	if !exists {
+		return
+	}
+	for i, step := range q.Steps[:q.StoredSteps] {
+		if !step.Not {
+			st.step(i).drop(used)
+		}
+	}
+	for _, t := range slices.Backward(st.rest().timers) {
+		if slices.ContainsFunc(t.used, func(order uint64) bool { _, found := slices.BinarySearch(used, order); return found }) {
+			t.stop()
+		}
+	}
+}
+
 // boundSteps returns views of the filling's events that outlast the search.
 func (s *search) boundSteps() []*expr.View {
 	var views []*expr.View
+	if len(s.Plans) > 1 {
+		views = slices.Repeat([]*expr.View{s.frame.Unpack("")}, len(s.Steps)) // for those that are left out
+	}
 	for i, slot := range s.Slots {
 		if !slot.Named || !s.Steps[slot.Step].Read {
 			continue
@@ -187,7 +207,7 @@ func (q sequenceShape) decode(m *Matcher, r *state.Decoder, stateID uint64) stat
 		st.lastSeen = lastSeen
 	}
 	for range r.Len() {
-		decodeTimer(r).start(m, r.Key, st, stateID)
+		decodeTimer(r, m.byStateID[stateID].pattern.Consume).start(m, r.Key, st, stateID)
 	}
 	return st
 }

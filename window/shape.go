@@ -15,6 +15,8 @@ type shape interface {
 	match(*Matcher, *Judgement, *observation) error
 	// remember stores what match observed.
 	remember(*Matcher, *Judgement, *observation)
+	// consume has the state, which may be nil, forget the events of a match, given by their orders.
+	consume(part state.Part, used []uint64)
 	// decode reads the pattern's state from a snapshot.
 	decode(m *Matcher, r *state.Decoder, stateID uint64) state.Part
 }
@@ -92,5 +94,7 @@ func (whenShape) match(_ *Matcher, j *Judgement, o *observation) error {
 }
 
 func (whenShape) remember(*Matcher, *Judgement, *observation) {}
+
+func (whenShape) consume(state.Part, []uint64) {}
 
 func (whenShape) decode(*Matcher, *state.Decoder, uint64) state.Part { return nil }

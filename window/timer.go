@@ -21,6 +21,7 @@ type timer struct {
 	event    string   // packed, as are the steps
 	steps    []string // of the earlier steps that are read
 	evidence []event.Ref
+	used     []uint64 // the orders of its events, if the pattern consumes them
 	keyValue string
 	cause    string
 	account  *state.Account
@@ -31,10 +32,10 @@ type timer struct {
 	stateID uint64
 }
 
-func (s *search) newTimer(hit *rule.Hit) *timer {
+func (s *search) newTimer(hit *rule.Hit, used []uint64) *timer {
 	j := s.judgement
 	t := &timer{
-		Deadline: state.Deadline{At: s.filled[0].entry.time + int64(hit.Pattern.Within)}, order: j.Order,
+		Deadline: state.Deadline{At: s.filled[0].first().time + int64(hit.Pattern.Within)}, order: j.Order, used: used,
 		joinKey: s.probe(s.TimerProbe), event: s.matcher.pack(j.View.Event, s.TimerKeep),
 		evidence: slices.Clone(hit.Evidence), keyValue: strings.Clone(hit.Key), cause: j.Cause, account: j.Account,
 	}
@@ -60,7 +61,7 @@ func (m *Matcher) startTimer(j *Judgement, o *observation, st *sequenceState) {
 
 func (t *timer) bytes() int {
 	const fixed, perRef = 192, 48
-	size := fixed + len(t.event) + len(t.keyValue) + perRef*len(t.evidence)
+	size := fixed + len(t.event) + len(t.keyValue) + perRef*len(t.evidence) + 8*len(t.used)
 	for _, step := range t.steps {
 		size += len(step)
 	}
@@ -157,7 +158,7 @@ func (m *Matcher) Fire(j *Judgement) {
 		hit.Steps = append(hit.Steps, m.frame.Unpack(t.packedStep(sequence, step)))
 	}
 	j.View, j.Cause, j.Hits = m.frame.Unpack(t.event), t.cause, append(j.Hits[:0], hit)
-	j.View.Event.Time = t.At
+	j.View.Event.Time, j.fired = t.At, t
 }
 
 func (t *timer) encode(w *state.Encoder) {
@@ -174,9 +175,15 @@ func (t *timer) encode(w *state.Encoder) {
 		w.String(ref.ID)
 		w.Uint(ref.Position)
 	}
+	if len(t.used) > 0 {
+		w.Len(len(t.used))
+	}
+	for _, order := range t.used {
+		w.Uint(order)
+	}
 }
 
-func decodeTimer(r *state.Decoder) *timer {
+func decodeTimer(r *state.Decoder, consumes bool) *timer {
 	text := func() string { return strings.Clone(r.String()) }
 	t := &timer{
 		Deadline: state.Deadline{At: r.Int()}, order: r.Uint(),
@@ -187,6 +194,11 @@ func decodeTimer(r *state.Decoder) *timer {
 	}
 	for range r.Len() {
 		t.evidence = append(t.evidence, event.Ref{ID: text(), Position: r.Uint()})
+	}
+	if consumes {
+		for range r.Len() {
+			t.used = append(t.used, r.Uint())
+		}
 	}
 	return t
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -174,10 +175,20 @@ func TestExplainSaysWhyAndWritesATest(t *testing.T) {
 ---
 {id: loop, within: 1h, repeat: {when: 'event.tool == "run"', of: event.args.path, times: 3}}
 ---
+{id: few, within: session, sequence: [{when: 'event.tool == "write"'}, {when: 'event.tool == "run"', times: {min: 9}}]}
+---
+{id: total, within: 1h, sequence: [{name: r, when: 'event.tool == "run"', times: {min: 1}}], having: size(events(r)) > 9}
+---
+{id: once, within: 1h, consume: true, sequence: [{when: 'event.tool == "write"'}, {when: 'event.tool == "run"'}]}
+---
 {id: both, within: 1h, all: [{when: 'event.tool == "run"'}, {when: 'event.tool == "review"'}]}`)
 	for id, why := range map[string]string{
 		"many": "count > 2 is false (count is 2)", "loop": "it resembles none of the last 1", "both": "no event in the window fills step 2",
+		"few": "step 2 needs 9 events, and has 4", "total": "having is false: size(events(r)) > 9", "once": "no earlier event in the window fills step 1",
 	} {
 		runCepd(t, 0, []string{"explain", "--patterns", others, id, events}, why)
+	}
+	if profile := runCepd(t, 0, []string{"replay", "--profile", "--patterns", others, events}).Stderr; !regexp.MustCompile(`\nmany +4 `).MatchString(profile) {
+		t.Errorf("the profile does not count the pattern's four events:\n%s", profile)
 	}
 }

@@ -78,8 +78,9 @@ func (w progressWriter) Write(p []byte) (int, error) {
 
 type replayCommand struct {
 	recordingFlags
-	Files  []string `arg:"" name:"file" help:"JSON Lines or a JSON array, perhaps gzipped; - for standard input."`
-	Format string   `enum:"summary,json" default:"summary" help:"summary, or json for a match or verdict a line."`
+	Files   []string `arg:"" name:"file" help:"JSON Lines or a JSON array, perhaps gzipped; - for standard input."`
+	Format  string   `enum:"summary,json" default:"summary" help:"summary, or json for a match or verdict a line."`
+	Profile bool     `help:"Then show, on standard error, the time that each pattern took."`
 
 	Reviewer reviewerFlags `embed:"" group:"Reviewer"`
 }
@@ -92,7 +93,11 @@ func (c *replayCommand) Run() error {
 	out := bufio.NewWriter(os.Stdout)
 	var summary replay.Summary
 	read := false
-	err = c.run(&replay.Replay{Reviewer: reviewer, Each: func(entry replay.Entry, effects *core.Effects) error {
+	var options core.Options
+	if c.Profile {
+		options.Profile = replay.NewProfile()
+	}
+	err = c.run(&replay.Replay{Reviewer: reviewer, Engine: options, Each: func(entry replay.Entry, effects *core.Effects) error {
 		if read = true; c.Format == "summary" {
 			summary.Add(entry, effects)
 			return nil
@@ -113,7 +118,10 @@ func (c *replayCommand) Run() error {
 	if c.Format == "summary" && (read || err == nil) {
 		err = errors.Join(err, summary.Print(out))
 	}
-	return errors.Join(err, out.Flush())
+	if err = errors.Join(err, out.Flush()); c.Profile && read {
+		err = errors.Join(err, replay.PrintProfile(os.Stderr, options.Profile))
+	}
+	return err
 }
 
 // writeOutcome writes a line of JSON in which no character can act on a terminal.

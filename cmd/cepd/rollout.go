@@ -9,10 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/cepd/cepd/internal/author/replay"
 	"github.com/cepd/cepd/internal/operator"
 	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/internal/operator/remote"
+	"github.com/cepd/cepd/window"
 )
 
 type patternsCommand struct {
@@ -30,9 +33,10 @@ func (c *patternsCommand) Run(ctx context.Context) error {
 	if answer.Notice != "" {
 		defer fmt.Fprintln(os.Stderr, safeLines(answer.Notice))
 	}
-	columns := []string{"id", "stage", "action", "severity", "matches", "in_shadow", "errors", "source"}
+	columns := []string{"id", "stage", "action", "severity", "matches", "in_shadow", "errors", "source", "total_ms", "us_per_event"}
 	return printList(c.listFormat, answer.Patterns, "No pattern is in force.", columns, func(p operator.Pattern) []any {
-		return []any{p.ID, proposals.StepOf(p.Info).Describe(), string(p.Action), string(p.Severity), p.Matches, p.ShadowMatches, p.Errors, p.Source}
+		total, each := replay.CostCells(window.Cost{Events: p.Tried, Time: time.Duration(p.Seconds * float64(time.Second))})
+		return []any{p.ID, proposals.StepOf(p.Info).Describe(), string(p.Action), string(p.Severity), p.Matches, p.ShadowMatches, p.Errors, p.Source, total, each}
 	})
 }
 

@@ -74,6 +74,10 @@ type Config struct {
 	Limits   Limits `json:"limits"`
 	Observe  bool   `json:"observe,omitempty"` // run every pattern in shadow
 
+	// Identities are what tokens fix, by the agent's name. With IgnoreClaims, what none fixes is empty.
+	Identities   map[string]Identity `json:"identities,omitempty"`
+	IgnoreClaims bool                `json:"ignore_claims,omitempty"`
+
 	CommandTTL      time.Duration `json:"command_ttl_ns"`
 	ApprovalTimeout time.Duration `json:"approval_timeout_ns,omitempty"` // 0: an ask waits as long as its session lives
 	// ReviewTimeout is how long the reviewer has for a call. 0 says that there is no reviewer.

@@ -39,7 +39,7 @@ func (d *decider) enrich(s *session, incoming *event.Event) {
 	if d.policy.readsFlow && d.roster.join(s, incoming) {
 		d.jobs.joined(s)
 	}
-	d.policy.corrector.Labeller.BindRole(incoming)
+	d.policy.identify(incoming)
 	d.policy.corrector.Labeller.Label(incoming)
 	s.count(incoming)
 }
@@ -207,7 +207,7 @@ func (d *decider) feedBack(s *session, subject *event.Event, match *schemas.Outc
 		Labels: subject.Labels, TargetArgs: subject.TargetArgs, Attrs: event.Object(append(attrs, '}')), Totals: s.totals,
 	}
 	s.inherit(fed)
-	d.policy.corrector.Labeller.BindRole(fed)
+	d.policy.identify(fed)
 	j := d.judge.match(asideJudgement, s, d.open(new(expr.View), s, fed), match.ID)
 	matches := d.judge.resolve(j, false)
 	if d.roster.exceeded(s.Account) == nil {

@@ -49,6 +49,8 @@ type Options struct {
 	// Aside, if set, is handed long work that no effect waits for. It may run that on any goroutine, or
 	// never: a later record that needs the result waits for it, or does the work itself.
 	Aside func(chore func())
+	// Profile, if set, is told how long each pattern takes.
+	Profile *window.Profile
 }
 
 // Engine is not safe for concurrent use.
@@ -99,6 +101,7 @@ func New(options Options) *Engine {
 	c.out.clock, c.out.roster = &c.clock, &c.roster
 
 	judge := &judge{common: c, matcher: window.NewMatcher(c.roster.space), trace: options.Trace}
+	judge.matcher.Profile = options.Profile
 	link := &link{common: c, sender: fromPartition(options.Partition), marks: map[int]uint64{}}
 	loader := &loader{
 		common: c, matcher: judge.matcher, link: link,

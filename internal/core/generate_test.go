@@ -18,8 +18,9 @@ type testEvent struct {
 	m                        int // may be absent, and then what reads it fails
 	check                    bool
 
-	fedBack *naiveMatch // nil for a real event
-	serial  int         // tells apart the events that share an id
+	fedBack  *naiveMatch // nil for a real event
+	consumed bool        // by the pattern that is looking at it
+	serial   int         // tells apart the events that share an id
 }
 
 func (e testEvent) json() string {
@@ -55,6 +56,7 @@ type testCondition struct {
 }
 
 type testJoin struct {
+	step  int // that it names
 	cel   string
 	holds func(e testEvent, named map[int]testEvent) bool
 }
@@ -67,7 +69,10 @@ func (c testCondition) alone(e testEvent) truth {
 }
 
 func (c testCondition) holds(e testEvent, named map[int]testEvent) bool {
-	return c.alone(e) == yes && !slices.ContainsFunc(c.joins, func(join testJoin) bool { return !join.holds(e, named) })
+	return c.alone(e) == yes && !slices.ContainsFunc(c.joins, func(join testJoin) bool {
+		_, isFilled := named[join.step]
+		return isFilled && !join.holds(e, named)
+	})
 }
 
 // testChange is a modification. apply reports whether it could be evaluated.
@@ -85,9 +90,34 @@ var testChanges = []testChange{
 
 type testStep struct {
 	testCondition
-	not, next bool
-	times     int
+	not, next   bool
+	times       int
+	ranged      bool // then least and most stand for times
+	least, most int
+	follows     *testOrder
 }
+
+// testOrder is a clause on the previous event of a step.
+type testOrder struct {
+	cel   string
+	holds func(e, previous testEvent) bool
+}
+
+var testOrders = []testOrder{
+	{"event.args.n > previous.args.n", func(e, previous testEvent) bool { return e.n > previous.n }},
+	{"event.args.k == previous.args.k", func(e, previous testEvent) bool { return e.k == previous.k }},
+	{"event.tool != previous.tool", func(e, previous testEvent) bool { return e.tool != previous.tool }},
+}
+
+// testHaving is a condition on all the events of each step.
+type testHaving struct {
+	cel   string
+	holds func(runs map[int][]testEvent) bool
+}
+
+const noTimeLimit, unbounded = 1 << 30, 1 << 30
+
+func (s testStep) optional() bool { return s.ranged && s.least == 0 }
 
 type testPattern struct {
 	id, shape, by, action    string
@@ -99,6 +129,9 @@ type testPattern struct {
 	measuresM                bool // a window aggregates m, not n
 	change                   testChange
 	skipErrors               bool
+	consume                  bool
+	having                   *testHaving
+	lifted                   bool // an exception holds where n is 7
 }
 
 func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
@@ -161,11 +194,11 @@ func randomCondition(r *rand.Rand, names []int) testCondition {
 	for len(names) > 0 && r.IntN(2) == 0 {
 		s := pick(r, names...)
 		join := pick(r,
-			testJoin{fmt.Sprintf("event.args.k == s%d.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
-			testJoin{fmt.Sprintf("s%d.args.k == event.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
-			testJoin{fmt.Sprintf("event.args.n %% 2 == s%d.args.n %% 3", s), func(e testEvent, m map[int]testEvent) bool { return e.n%2 == m[s].n%3 }},
-			testJoin{fmt.Sprintf("event.args.n >= s%d.args.n", s), func(e testEvent, m map[int]testEvent) bool { return e.n >= m[s].n }},
-			testJoin{fmt.Sprintf("s%d.args.n > 2", s), func(_ testEvent, m map[int]testEvent) bool { return m[s].n > 2 }},
+			testJoin{s, fmt.Sprintf("event.args.k == s%d.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
+			testJoin{s, fmt.Sprintf("s%d.args.k == event.args.k", s), func(e testEvent, m map[int]testEvent) bool { return e.k == m[s].k }},
+			testJoin{s, fmt.Sprintf("event.args.n %% 2 == s%d.args.n %% 3", s), func(e testEvent, m map[int]testEvent) bool { return e.n%2 == m[s].n%3 }},
+			testJoin{s, fmt.Sprintf("event.args.n >= s%d.args.n", s), func(e testEvent, m map[int]testEvent) bool { return e.n >= m[s].n }},
+			testJoin{s, fmt.Sprintf("s%d.args.n > 2", s), func(_ testEvent, m map[int]testEvent) bool { return m[s].n > 2 }},
 		)
 		c.cel += " && " + join.cel
 		c.joins = append(c.joins, join)
@@ -180,21 +213,58 @@ func randomSequence(r *rand.Rand) []testStep {
 		if r.IntN(4) == 0 {
 			steps = append(steps, testStep{not: true})
 		}
-		steps = append(steps, testStep{times: pick(r, 1, 1, 1, 2), next: len(all) > 0 && r.IntN(5) == 0})
+		steps = append(steps, randomStep(r, len(all) == 0))
 		all = append(all, len(steps)-1)
 	}
 	for r.IntN(4) == 0 {
 		steps = append(steps, testStep{not: true})
 	}
+	// Near the end, optional steps and nots exclude each other.
+	if last := all[len(all)-1]; steps[last].optional() && slices.ContainsFunc(steps, func(s testStep) bool { return s.not }) {
+		steps[last].least = 1
+	}
+	required := func(names []int) []int {
+		return slices.DeleteFunc(slices.Clone(names), func(i int) bool { return steps[i].optional() })
+	}
 	for i := range steps {
-		if steps[i].testCondition = randomCondition(r, earlier); i < all[0] {
-			steps[i].testCondition = randomCondition(r, all)
-		}
-		if !steps[i].not {
+		switch {
+		case i < all[0]:
+			steps[i].testCondition = randomCondition(r, required(all))
+		case steps[i].not:
+			steps[i].testCondition = randomCondition(r, required(earlier))
+		default:
+			steps[i].testCondition = randomCondition(r, earlier)
 			earlier = append(earlier, i)
 		}
 	}
 	return steps
+}
+
+func randomStep(r *rand.Rand, isFirst bool) testStep {
+	step := testStep{times: pick(r, 1, 1, 1, 2), ranged: r.IntN(3) == 0, least: r.IntN(3)}
+	step.most = pick(r, max(1, step.least), step.least+1, step.least+2, unbounded)
+	step.next = (!isFirst || step.ranged) && r.IntN(4) == 0
+	if repeats := step.ranged && step.most > 1 || !step.ranged && step.times > 1; repeats && r.IntN(3) == 0 {
+		step.follows = new(pick(r, testOrders...))
+	}
+	return step
+}
+
+func randomHaving(r *rand.Rand, steps []testStep) *testHaving {
+	s, bound := r.IntN(len(steps)), r.IntN(12)
+	if steps[s].not || r.IntN(2) == 0 {
+		return nil
+	}
+	return new(pick(r,
+		testHaving{fmt.Sprintf("size(events(s%d)) %% 2 == 1", s), func(runs map[int][]testEvent) bool { return len(runs[s])%2 == 1 }},
+		testHaving{fmt.Sprintf("sum(events(s%d).map(e, e.args.n)) > %d", s, bound), func(runs map[int][]testEvent) bool {
+			sum := 0
+			for _, e := range runs[s] {
+				sum += e.n
+			}
+			return sum > bound
+		}},
+	))
 }
 
 func randomPattern(r *rand.Rand, id string) testPattern {
@@ -217,14 +287,29 @@ func randomPattern(r *rand.Rand, id string) testPattern {
 	}
 	if p.shape == "sequence" {
 		p.steps = randomSequence(r)
+		p.having = randomHaving(r, p.steps)
 	}
+	if !p.steps[len(p.steps)-1].not && r.IntN(5) == 0 {
+		p.within = noTimeLimit
+	}
+	p.consume, p.lifted = p.action != "modify" && r.IntN(3) == 0, r.IntN(4) == 0
 	return p
 }
 
 func (p testPattern) yaml() string {
 	var text strings.Builder
 	add := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
-	add("---\nid: %s\nby: %s\nwithin: %ds\ncooldown: %ds\npriority: %d", p.id, p.by, p.within, p.cooldown, p.weight)
+	within := fmt.Sprint(p.within, "s")
+	if p.within == noTimeLimit {
+		within = "session"
+	}
+	add("---\nid: %s\nby: %s\nwithin: %s\ncooldown: %ds\npriority: %d\nconsume: %v", p.id, p.by, within, p.cooldown, p.weight, p.consume)
+	if p.having != nil {
+		add("having: '%s'", p.having.cel)
+	}
+	if p.lifted {
+		add("unless: event.args.n == 7")
+	}
 	add("then:\n  action: %s", p.action)
 	switch p.action {
 	case "redirect":
@@ -264,10 +349,21 @@ func (p testPattern) yaml() string {
 		case step.not:
 			add("  - not: '%s'", step.cel)
 		case p.shape == "sequence":
-			add("  - {name: s%d, when: '%s', times: %d, next: %v}", i, step.cel, step.times, step.next)
+			add("  - {name: s%d, %s}", i, step.yaml())
 		}
 	}
 	return text.String()
+}
+
+func (s testStep) yaml() string {
+	when, times := s.cel, fmt.Sprint(s.times)
+	if s.follows != nil {
+		when += " && " + s.follows.cel
+	}
+	if s.ranged {
+		times = strings.Replace(fmt.Sprintf("{min: %d, max: %d}", s.least, s.most), fmt.Sprint(", max: ", unbounded), "", 1)
+	}
+	return fmt.Sprintf("when: '%s', times: %s, next: %v", when, times, s.next)
 }
 
 func randomPatterns(r *rand.Rand, count int) (patterns []testPattern, text string) {

@@ -49,9 +49,19 @@ func (g *judge) resolve(j *window.Judgement, answerable bool) []correct.Match {
 	// The first judgement's matches are the commonest, and are done with before it is judged again.
 	if j == &g.judgements[firstJudgement] {
 		g.matches = g.policy.corrector.Resolve(g.matches[:0], j.Hits, j.View, answerable)
-		return g.matches
+		return confirm(j, g.matches)
 	}
-	return g.policy.corrector.Resolve(nil, j.Hits, j.View, answerable)
+	return confirm(j, g.policy.corrector.Resolve(nil, j.Hits, j.View, answerable))
+}
+
+// confirm tells a judgement which of its hits no exception has lifted.
+func confirm(j *window.Judgement, matches []correct.Match) []correct.Match {
+	for i := range matches {
+		if matches[i].Err == nil {
+			j.Confirm(matches[i].Pattern)
+		}
+	}
+	return matches
 }
 
 // announce adds the matches to the effects, and returns that part of them.
@@ -96,5 +106,5 @@ func (g *judge) fireTimer() *window.Judgement {
 
 // resolveTimer returns the matches of a timer that has fired.
 func (g *judge) resolveTimer(j *window.Judgement) []correct.Match {
-	return g.policy.corrector.Resolve(nil, j.Hits, j.View, false)
+	return confirm(j, g.policy.corrector.Resolve(nil, j.Hits, j.View, false))
 }

@@ -30,44 +30,9 @@ func at(events []testEvent, indexes []int) (picked []testEvent) {
 
 func isReal(e testEvent) bool { return e.fedBack == nil }
 
-func naiveSequence(p testPattern, events []testEvent) (filling []testEvent, named map[int]testEvent) {
-	size := 0
-	for _, step := range p.steps {
-		size += step.times
-	}
-	subsets(len(events), size, func(chosen []int) bool {
-		named = map[int]testEvent{}
-		slot := 0
-		for i, step := range p.steps {
-			for copy := range step.times {
-				if !step.holds(events[chosen[slot]], named) || step.next && copy == 0 && slices.ContainsFunc(events[chosen[slot-1]+1:chosen[slot]], isReal) {
-					return false
-				}
-				named[i], slot = events[chosen[slot]], slot+1
-			}
-		}
-		slot = 0
-		for _, step := range p.steps {
-			if slot += step.times; !step.not || slot == size {
-				continue
-			}
-			from := 0
-			if slot > 0 {
-				from = chosen[slot-1] + 1
-			}
-			if slices.ContainsFunc(events[from:chosen[slot]], func(e testEvent) bool { return step.holds(e, named) }) {
-				return false
-			}
-		}
-		filling = at(events, chosen)
-		return true
-	})
-	return filling, named
-}
-
 func fillsAll(steps []testStep, events []testEvent) bool {
 	for i, e := range events {
-		if steps[0].holds(e, nil) && fillsAll(steps[1:], slices.Delete(slices.Clone(events), i, i+1)) {
+		if !e.consumed && steps[0].holds(e, nil) && fillsAll(steps[1:], slices.Delete(slices.Clone(events), i, i+1)) {
 			return true
 		}
 	}
@@ -76,7 +41,7 @@ func fillsAll(steps []testStep, events []testEvent) bool {
 
 func naiveWindow(p testPattern, events []testEvent) []testEvent {
 	e := events[len(events)-1]
-	counted := slices.DeleteFunc(slices.Clone(events), func(e testEvent) bool { return !p.steps[0].holds(e, nil) || p.cannotMeasure(e) })
+	counted := slices.DeleteFunc(slices.Clone(events), func(e testEvent) bool { return e.consumed || !p.steps[0].holds(e, nil) || p.cannotMeasure(e) })
 	values, sum := []int{}, 0
 	for _, c := range counted {
 		values, sum = append(values, p.measure(c)), sum+p.measure(c)
@@ -101,6 +66,9 @@ func naiveRepeat(p testPattern, events []testEvent) []testEvent {
 		}
 		if p.steps[0].holds(e, nil) {
 			run = append(run, e)
+		}
+		if e.consumed {
+			run = nil
 		}
 	}
 	for period := 1; period <= p.period && p.times*period <= len(run) && run[len(run)-1] == events[len(events)-1]; period++ {

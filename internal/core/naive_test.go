@@ -20,6 +20,7 @@ type naive struct {
 	history     []testEvent
 	timers      []naiveTimer
 	commanded   map[string]int
+	consumed    map[string]bool
 	quarantined map[string]bool
 	serial      int
 
@@ -69,10 +70,31 @@ func (p testPattern) sees(e, with testEvent) bool {
 	return p.inScope(e) == yes && p.key(e) == p.key(with)
 }
 
+func (p testPattern) use(e testEvent) string { return fmt.Sprint(p.id, e.id, " ", e.serial) }
+
+func (p testPattern) exempts(e testEvent) bool { return p.lifted && e.n == 7 }
+
+// consume uses up the matches' events, and ends the timers that rest on them.
+func (n *naive) consume(matches []naiveMatch) {
+	for _, m := range matches {
+		if m.failed || !m.pattern.consume {
+			continue
+		}
+		n.reached["a consuming "+m.pattern.shape]++
+		for _, e := range m.evidence {
+			n.consumed[m.pattern.use(e)] = true
+		}
+	}
+	n.timers = slices.DeleteFunc(n.timers, func(t naiveTimer) bool {
+		return slices.ContainsFunc(t.filling, func(e testEvent) bool { return n.consumed[t.pattern.use(e)] })
+	})
+}
+
 // visible returns the events that the pattern sees, ending with e.
 func (n *naive) visible(p *testPattern, e testEvent) (events []testEvent) {
 	for _, old := range n.history {
 		if e.second-old.second <= p.within && p.sees(old, e) {
+			old.consumed = n.consumed[p.use(old)]
 			events = append(events, old)
 		}
 	}
@@ -92,6 +114,9 @@ func (n *naive) judge(e testEvent) (matches []naiveMatch, started []naiveTimer) 
 		if evidence != nil && p.steps[len(p.steps)-1].not {
 			started = append(started, naiveTimer{p, evidence[0].second + p.within, evidence, named})
 			evidence = nil
+		}
+		if p.exempts(e) {
+			continue
 		}
 		if evidence != nil {
 			matches = append(matches, naiveMatch{pattern: p, action: schemas.Action(p.action), evidence: evidence})
@@ -157,7 +182,7 @@ func (n *naive) check(e testEvent) {
 		return
 	}
 	matches, started := n.judge(e)
-	final, altered := e, false
+	final, altered, remembered := e, false, slices.Clone(matches)
 	if goesOnModified(matches) {
 		matches = modifications(matches, &final, func(_ *naiveMatch, result testEvent) {
 			altered = altered || result != final
@@ -169,6 +194,7 @@ func (n *naive) check(e testEvent) {
 		e = final
 		var again []naiveMatch
 		again, started = n.judge(e)
+		remembered = slices.Clone(again)
 		again = modifications(again, &e, func(m *naiveMatch, result testEvent) {
 			if result != e {
 				n.reached["an unsettled modification"]++
@@ -181,6 +207,7 @@ func (n *naive) check(e testEvent) {
 	n.out = append(n.out, verdictLine(e, action, pattern))
 	if !action.AtLeast(schemas.Ask) {
 		n.remember(e, started)
+		n.consume(remembered)
 	}
 	n.announce(e, matches)
 }
@@ -189,6 +216,7 @@ func (n *naive) check(e testEvent) {
 func (n *naive) observe(e testEvent) {
 	matches, started := n.judge(e)
 	n.remember(e, started)
+	n.consume(matches)
 	n.announceUnanswered(e, matches)
 }
 
@@ -232,6 +260,17 @@ func (n *naive) announce(e testEvent, matches []naiveMatch) {
 }
 
 func (n *naive) count(m *naiveMatch) {
+	for part, used := range map[string]bool{
+		"a range":           slices.ContainsFunc(m.pattern.steps, func(s testStep) bool { return s.ranged && s.least > 1 }),
+		"a range with next": slices.ContainsFunc(m.pattern.steps, func(s testStep) bool { return s.ranged && s.next }),
+		"an optional step":  slices.ContainsFunc(m.pattern.steps, testStep.optional),
+		"previous":          slices.ContainsFunc(m.pattern.steps, func(s testStep) bool { return s.follows != nil }),
+		"having":            m.pattern.having != nil, "no time limit": m.pattern.within == noTimeLimit,
+	} {
+		if used && !m.failed {
+			n.reached[part]++
+		}
+	}
 	switch {
 	case m.failed:
 		n.reached["an error that gives "+string(m.action)]++
@@ -269,7 +308,10 @@ func (n *naive) fireTimers(before int) {
 		subject := t.filling[len(t.filling)-1]
 		subject.second = t.deadline
 		n.reached["a timer"]++
-		n.announceUnanswered(subject, []naiveMatch{{pattern: t.pattern, action: schemas.Action(t.pattern.action), evidence: t.filling}})
+		if matches := []naiveMatch{{pattern: t.pattern, action: schemas.Action(t.pattern.action), evidence: t.filling}}; !t.pattern.exempts(subject) {
+			n.consume(matches)
+			n.announceUnanswered(subject, matches)
+		}
 	}
 }
 
@@ -333,7 +375,7 @@ func TestEngineAgreesWithNaiveMatcher(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		patterns, text := randomPatterns(r, 3)
 		slices.SortStableFunc(patterns, func(a, b testPattern) int { return cmp.Compare(b.weight, a.weight) })
-		oracle := naive{patterns: patterns, commanded: map[string]int{}, quarantined: map[string]bool{}, reached: reached}
+		oracle := naive{patterns: patterns, commanded: map[string]int{}, quarantined: map[string]bool{}, consumed: map[string]bool{}, reached: reached}
 		h := start(t, text)
 		events := randomEvents(r, 60)
 		for i, e := range events {
@@ -346,9 +388,10 @@ func TestEngineAgreesWithNaiveMatcher(t *testing.T) {
 			}
 		}
 	}
-	parts := []string{"a timer", "a second judgement", "an unsettled modification", "an error that gives log", "an error that gives deny"}
+	parts := []string{"a timer", "a second judgement", "an unsettled modification", "an error that gives log", "an error that gives deny",
+		"a range", "a range with next", "an optional step", "previous", "having", "no time limit"}
 	for _, shape := range []string{"when", "sequence", "all", "window", "repeat"} {
-		parts = append(parts, shape, "a fed-back match in "+shape)
+		parts = append(parts, shape, "a fed-back match in "+shape, "a consuming "+shape)
 	}
 	for _, part := range parts {
 		if reached[part] < *seeds/20 {

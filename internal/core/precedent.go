@@ -92,6 +92,9 @@ func (g *judge) restate(j *window.Judgement, matches []correct.Match, answered b
 		if match.Position != subject.Position || match.ID != newOutcome(schemas.TypeMatch, subject, "", match.Pattern, j.Cause).ID {
 			continue
 		}
+		if j.OfTimer() && match.Pattern != j.Hits[0].Pattern.ID { // that pattern's own timer will restate it
+			continue
+		}
 		g.out.add(match)
 		matches = slices.DeleteFunc(slices.Clone(matches), func(m correct.Match) bool { return m.Pattern.ID == match.Pattern })
 		if correct.Commands(&match, answered) && !match.Suppressed {
@@ -119,7 +122,7 @@ func (d *decider) decideAsBefore(s *session, id uint64, j *window.Judgement, ver
 	change := correct.Change{Tool: verdict.Tool, Args: event.Object(verdict.Args), Text: verdict.Text}
 	if final := d.policy.corrector.Apply(change, j.View); final != j.View {
 		j = d.judge.match(secondJudgement, s, d.infer(final), "")
-		j.PassOver()
+		d.judge.resolve(j, true) // for what it passes over and uses up
 	}
 	d.conclude(s, id, j, d.judge.announce(j, nil, true), verdict)
 }

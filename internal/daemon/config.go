@@ -35,11 +35,12 @@ type configs struct {
 
 	sets core.SetCache // shared with the lanes
 
-	recording sync.Mutex
-	accepted  []patterns.Source // this daemon's files, as they last went into force
-	compiled  atomic.Pointer[patterns.Set]
-	inForce   atomic.Pointer[InForce]
-	logID     atomic.Pointer[string] // of the log that was last configured
+	recording  sync.Mutex
+	accepted   []patterns.Source // this daemon's files, as they last went into force
+	compiled   atomic.Pointer[patterns.Set]
+	identities atomic.Pointer[map[string]core.Identity] // as this daemon's credentials last fixed them
+	inForce    atomic.Pointer[InForce]
+	logID      atomic.Pointer[string] // of the log that was last configured
 }
 
 func (c *configs) load(names []string) (err error) {

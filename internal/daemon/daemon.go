@@ -95,6 +95,9 @@ func Open(ctx context.Context, flags Flags, log *slog.Logger) (_ *Daemon, err er
 	if err := d.listen(ctx); err != nil {
 		return nil, err
 	}
+	if _, err := d.readIdentities(); err != nil {
+		return nil, err
+	}
 	if err := d.checkNewLog(ctx); err != nil {
 		return nil, err
 	}
@@ -201,6 +204,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	lanes.Go(func() { d.keeper.Run(judging, d.grace) })
 	watchers.Go(func() { d.watchNATS(ctx) })
 	watchers.Go(func() { d.watchFiles(ctx) })
+	watchers.Go(func() { d.watchIdentities(ctx) })
 	watchers.Go(func() { d.followConfigs(ctx) })
 
 	server := &http.Server{

@@ -27,6 +27,7 @@ type Flags struct {
 	CheckTimeout    time.Duration `group:"Judging" default:"10s" help:"How long POST /v1/check waits for a verdict."`
 	OTLPHold        time.Duration `group:"Judging" name:"otlp-hold" default:"6s" help:"How long what comes by OTLP waits for earlier spans."`
 	SharePolicy     bool          `group:"Judging" help:"Let agents fetch the patterns, so that hooks can judge by them while the daemon is away."`
+	IgnoreClaims    bool          `group:"Judging" help:"Ignore the role, user and environment that events claim: only tokens and roles' agents give them."`
 	WarmRecords     uint64        `group:"Judging" default:"10000" help:"The most past records that a new pattern reads, without acting on them. Checks wait meanwhile; 0 is none."`
 
 	Memory Bytes  `group:"Limits" placeholder:"SIZE" help:"What the daemon may use; the limits on state are fitted to it (default: half of the machine's or the container's)."`
@@ -118,6 +119,7 @@ func (f *Flags) config(set *patterns.Set, layout bus.Layout, partitions int) cor
 	c.Observe, c.ApprovalTimeout, c.ReviewTimeout = f.Observe, f.ApprovalTimeout, f.Review.Timeout()
 	c.Buckets, c.PartitionKey, c.Partitions = layout.Buckets, layout.Key, partitions
 	c.CommandTTL = cmp.Or(f.CommandTTL, c.CommandTTL)
+	c.IgnoreClaims = f.IgnoreClaims
 	c.Limits = f.limits(partitions)
 	return c
 }

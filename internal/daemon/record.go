@@ -26,13 +26,20 @@ type Change struct {
 // flags in force, which may be another daemon's. It returns the position from
 // which that holds. After an error the old set stays.
 func (d *Daemon) Reconfigure(ctx context.Context, change Change) (uint64, error) {
+	return d.amend(ctx, change, func(*core.Config) {})
+}
+
+// amend is Reconfigure with a change to the settings in force.
+func (d *Daemon) amend(ctx context.Context, change Change, adjust func(*core.Config)) (uint64, error) {
 	d.configs.recording.Lock()
 	defer d.configs.recording.Unlock()
 	return d.record(ctx, change, func(current *InForce) ([]patterns.Source, core.Config) {
 		if current == nil {
 			return d.configs.accepted, d.ownSettings()
 		}
-		return d.configs.managed.Without(current.Patterns.Sources()), current.Config
+		settings := current.Config
+		adjust(&settings)
+		return d.configs.managed.Without(current.Patterns.Sources()), settings
 	})
 }
 
@@ -59,6 +66,7 @@ func (d *Daemon) recordFiles(ctx context.Context, files []patterns.Source, chang
 
 func (d *Daemon) ownSettings() core.Config {
 	config := d.Flags.config(d.configs.compiled.Load(), d.Store.Layout, d.Store.Partitions)
+	config.Identities = *d.configs.identities.Load()
 	config.VerdictBytes = lane.MaxOutcomeBytes(d.Store.JS.Conn())
 	return config
 }

@@ -161,7 +161,7 @@ func emptied(before, after []patterns.Source) error {
 	return nil
 }
 
-// maxNamed is the most patterns that the log names one by one.
+// maxNamed is the most patterns, or warnings, that the log names one by one.
 const maxNamed = 12
 
 func (d *Daemon) announce(set *patterns.Set) {
@@ -187,7 +187,12 @@ func (d *Daemon) announce(set *patterns.Set) {
 	if len(ids) == 0 {
 		d.Log.Warn("no pattern is loaded, so everything is allowed")
 	}
-	if warnings := len(set.Warnings()); warnings > 0 {
-		d.Log.Info("'cepd lint' has warnings about these patterns", "warnings", warnings)
+	oversights := set.Oversights()
+	shown := oversights[:min(len(oversights), maxNamed)]
+	for _, warning := range shown {
+		d.Log.Warn(warning.Message, "at", fmt.Sprintf("%s:%d:%d", warning.File, warning.Line, warning.Column))
+	}
+	if more := len(set.Warnings()) - len(shown); more > 0 {
+		d.Log.Info("'cepd lint' has more warnings about these patterns", "warnings", more)
 	}
 }

@@ -27,7 +27,7 @@ func (d *Daemon) warmFrom(ctx context.Context, before, set *patterns.Set) (uint6
 	if longest == 0 {
 		return 0, nil
 	}
-	from, err := d.Store.SequenceAt(ctx, d.Store.Log, time.Now().Add(-longest))
+	from, err := d.Store.SequenceAt(ctx, d.Store.Log, time.Now().Add(-min(longest, time.Since(time.Unix(1, 0)))))
 	if err != nil {
 		return 0, err
 	}

@@ -5,7 +5,10 @@
 // It is as pure as the engine: it opens no file, and looks up no host.
 package inspect
 
-import "github.com/cepd/cepd/internal/core/expr"
+import (
+	"github.com/cepd/cepd/internal/core/expr"
+	"github.com/cepd/cepd/internal/inspect/infer"
+)
 
 // Library returns everything that a pattern's expressions may use.
 func Library() *expr.Library {
@@ -18,4 +21,10 @@ func Library() *expr.Library {
 	declareScripts(l, declareCommands(l), declareHosts(l), declareEffects(l))
 	declareCode(l)
 	return l
+}
+
+// Labels are those that mean something without any pattern naming them.
+var Labels = []string{
+	"shell", "powershell", "cmd", "code", "file", "spawn", "message",
+	infer.Network, infer.Write, infer.External, infer.Destructive, infer.Untrusted, infer.Private, infer.Memory, infer.Receipt, infer.Routine,
 }

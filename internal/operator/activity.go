@@ -37,6 +37,7 @@ type activity struct {
 type counter struct {
 	labels map[string]string
 	value  uint64
+	exact  float64
 }
 
 // readMetrics returns the counters by name, and the check latency's buckets.
@@ -50,7 +51,7 @@ func (s *Server) readMetrics() (counters map[string][]counter, latency []*dto.Bu
 				latency = histogram.GetBucket()
 				latency[len(latency)-1].CumulativeCount = histogram.SampleCount // with the slowest too
 			}
-			c := counter{map[string]string{}, uint64(metric.GetCounter().GetValue())}
+			c := counter{map[string]string{}, uint64(metric.GetCounter().GetValue()), metric.GetCounter().GetValue()}
 			for _, label := range metric.GetLabel() {
 				c.labels[label.GetName()] = label.GetValue()
 			}

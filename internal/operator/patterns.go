@@ -21,6 +21,13 @@ type Pattern struct {
 	Proposal int    `json:"proposal,omitempty"`
 	Moved    bool   `json:"moved"`
 	Hits
+	Cost
+}
+
+// Cost is what a pattern has taken of this daemon's lanes since it started, estimated from a sample.
+type Cost struct {
+	Tried   uint64  `json:"tried"` // events
+	Seconds float64 `json:"seconds"`
 }
 
 // Hits count a pattern's matches.
@@ -62,8 +69,9 @@ func (s *Server) patterns(r *request, set *patterns.Set) (Patterns, error) {
 		list.CountsSource, list.Notice, list.Since = "daemon", missing+" These are this daemon's counts since it started.", s.started
 		hits, list.Events = s.hitsSinceStart()
 	}
+	costs := s.costs()
 	for _, info := range set.Patterns() {
-		p := Pattern{Info: info, Stage: proposals.StepOf(info).Stage, Proposal: proposals.Of(info.Source), Hits: hits[info.ID]}
+		p := Pattern{Cost: costs[info.ID], Info: info, Stage: proposals.StepOf(info).Stage, Proposal: proposals.Of(info.Source), Hits: hits[info.ID]}
 		_, moved := state.Moved[info.ID]
 		p.Moved, p.HitRate = moved && p.Proposal == 0, float64(p.Matches)/float64(max(list.Events, 1))
 		list.Patterns = append(list.Patterns, p)
@@ -107,6 +115,18 @@ func (s *Server) hitsSinceStart() (hits map[string]Hits, events uint64) {
 		hits[c.labels["pattern"]] = h
 	}
 	return hits, judgedEvents(counters)
+}
+
+func (s *Server) costs() map[string]Cost {
+	counters, _ := s.readMetrics()
+	costs := map[string]Cost{}
+	for _, c := range counters["cepd_pattern_events_total"] {
+		costs[c.labels["pattern"]] = Cost{Tried: c.value}
+	}
+	for _, c := range counters["cepd_pattern_seconds_total"] {
+		costs[c.labels["pattern"]] = Cost{Tried: costs[c.labels["pattern"]].Tried, Seconds: c.exact}
+	}
+	return costs
 }
 
 func (s *Server) showPattern(r *request) (any, error) {

@@ -88,7 +88,7 @@ func TestBadIdentityIsRefused(t *testing.T) {
 }
 
 func TestUnreadableFileIsNeverOverwritten(t *testing.T) {
-	for _, text := range []string{"{", `{"version":2,"credentials":[]}`} {
+	for _, text := range []string{"{", `{"version":3,"credentials":[]}`} {
 		path := filepath.Join(t.TempDir(), creds.FileName)
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

@@ -29,7 +29,8 @@ import (
 // FileName is the credentials file's name in the data folder.
 const FileName = "credentials.json"
 
-const fileVersion = 1
+// The first version has no grants. A file without any is still written in it.
+const firstVersion, fileVersion = 1, 2
 
 // Kind says what a credential is for.
 type Kind string
@@ -53,10 +54,28 @@ func (i Identity) MayActAs(agent string) bool {
 	return i.Kind == Anonymous || i.Kind == Agent && i.Name == agent
 }
 
+// Grant is what a token says beside who holds it.
+type Grant struct {
+	Fixed
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// Fixed is what a token's holder cannot claim otherwise. Of an operator, only the role is.
+type Fixed struct {
+	Role string `json:"role,omitempty"`
+	User string `json:"user,omitempty"`
+	Team string `json:"team,omitempty"`
+	Env  string `json:"env,omitempty"`
+}
+
+// Expired reports whether the token no longer works.
+func (g Grant) Expired(now time.Time) bool { return !g.Expires.IsZero() && !now.Before(g.Expires) }
+
 // Credential is what is kept of a token: never the token itself.
 type Credential struct {
 	ID string `json:"id"` // the token's text before its dot
 	Identity
+	Grant
 	Created time.Time `json:"created"`
 	SHA256  string    `json:"sha256"`
 	Bcrypt  string    `json:"bcrypt"` // the only hash that a NATS server's configuration takes
@@ -67,7 +86,7 @@ type file struct {
 	Credentials []Credential `json:"credentials"`
 }
 
-// ErrUnknownToken says that a token was never issued, or has been revoked.
+// ErrUnknownToken says that a token was never issued, has been revoked, or has expired.
 var ErrUnknownToken = errors.New("unknown or revoked token")
 
 // Store is a credentials file. It sees other processes' changes at once, and is
@@ -99,14 +118,22 @@ func (s *Store) List() ([]Credential, error) {
 	if err := json.Unmarshal(data, &f); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", s.path, err)
 	}
-	if f.Version != fileVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this cepd reads version %d", s.path, f.Version, fileVersion)
+	if f.Version < firstVersion || f.Version > fileVersion {
+		return nil, fmt.Errorf("%s has format version %d, and this cepd reads up to version %d", s.path, f.Version, fileVersion)
 	}
 	return f.Credentials, nil
 }
 
 // Issue adds a credential and returns its token, which cannot be had again.
-func (s *Store) Issue(who Identity) (token string, err error) {
+func (s *Store) Issue(who Identity) (token string, err error) { return s.IssueWith(who, Grant{}) }
+
+// IssueWith is Issue for a token with a grant.
+func (s *Store) IssueWith(who Identity, grant Grant) (token string, err error) {
+	for _, field := range []string{grant.Role, grant.User, grant.Team, grant.Env} {
+		if len(field) > schemas.MaxNameBytes || !utf8.ValidString(field) {
+			return "", fmt.Errorf("a role, user, team or environment is at most %d bytes of UTF-8", schemas.MaxNameBytes)
+		}
+	}
 	if who.Kind != Agent && who.Kind != Operator && who.Kind != Daemon {
 		return "", fmt.Errorf("no credential can be of kind %q", who.Kind)
 	}
@@ -120,8 +147,12 @@ func (s *Store) Issue(who Identity) (token string, err error) {
 		return "", err
 	}
 	return token, s.update(func(all []Credential) ([]Credential, error) {
+		// The log knows an event's agent, but not its token.
+		if who.Kind == Agent && slices.ContainsFunc(all, func(c Credential) bool { return c.Identity == who && c.Fixed != grant.Fixed }) {
+			return nil, fmt.Errorf("all tokens of an agent fix the same role, user, team and environment: revoke those of %q first, or use another name", who.Name)
+		}
 		created := time.Now().UTC().Truncate(time.Second)
-		return append(all, Credential{ID: id, Identity: who, Created: created, SHA256: digest(token), Bcrypt: string(hash)}), nil
+		return append(all, Credential{ID: id, Identity: who, Grant: grant, Created: created, SHA256: digest(token), Bcrypt: string(hash)}), nil
 	})
 }
 
@@ -171,7 +202,11 @@ func (s *Store) update(change func([]Credential) ([]Credential, error)) error {
 	if all, err = change(all); err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(file{Version: fileVersion, Credentials: all}, "", "  ")
+	version := firstVersion
+	if slices.ContainsFunc(all, func(c Credential) bool { return c.Grant != Grant{} }) {
+		version = fileVersion
+	}
+	data, err := json.MarshalIndent(file{Version: version, Credentials: all}, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -189,7 +224,29 @@ func (s *Store) Verify(token string) (Credential, error) {
 	if subtle.ConstantTimeCompare([]byte(credential.SHA256), []byte(digest(token))) != 1 {
 		return Credential{}, ErrUnknownToken
 	}
+	if credential.Expired(time.Now()) {
+		return Credential{}, expiredError{credential.Expires}
+	}
 	return credential, nil
+}
+
+type expiredError struct{ at time.Time }
+
+func (e expiredError) Error() string { return "the token expired at " + e.at.Format(time.RFC3339) }
+func (expiredError) Unwrap() error   { return ErrUnknownToken }
+
+// FixedAgents returns what tokens fix, by the agent's name; nil if they fix nothing.
+func (s *Store) FixedAgents() (fixed map[string]Fixed, _ error) {
+	byID, err := s.current()
+	for _, c := range byID {
+		if c.Kind == Agent && c.Fixed != (Fixed{}) {
+			if fixed == nil {
+				fixed = map[string]Fixed{}
+			}
+			fixed[c.Name] = c.Fixed
+		}
+	}
+	return fixed, err
 }
 
 func (s *Store) current() (map[string]Credential, error) {

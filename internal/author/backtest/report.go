@@ -166,7 +166,9 @@ func (r *run) explain(gained, lost []*rule.Pattern) {
 			note("%s is in shadow in the candidate, so it changes no answer: see its matches.", p.ID)
 		}
 	}
-	if longest > 0 {
+	if longest == rule.WithinSession {
+		note("Both sets start with empty windows, so sessions that began before the period may lack matches.")
+	} else if longest > 0 {
 		note("Both sets start with empty windows, so the period's first %s may lack matches.", longest)
 	}
 	if len(r.Differences) > 0 {

@@ -167,10 +167,25 @@ func (x *Explainer) Finish(entry replay.Entry, effects *core.Effects) error {
 			if o.Passage != nil {
 				notes = append(notes, fmt.Sprintf("passage, in %s: %s", o.Passage.Place(), o.Passage.Text))
 			}
+			if x.pattern != nil && x.pattern.Consume && o.Error == "" && effects.Status != core.Refused {
+				x.useUp(o.Evidence)
+				notes = append(notes, "these events are used up")
+			}
 			x.print(o.Time.UnixNano(), "=> "+describeMatch(o), notes...)
 		}
 	}
 	return nil
+}
+
+// useUp leaves the events of a match only the power to forbid.
+func (x *Explainer) useUp(evidence []string) {
+	steps := x.pattern.Steps()
+	for _, old := range x.seen {
+		for i := range old.fits {
+			forbids := i < len(steps) && steps[i].Not
+			old.fits[i] = old.fits[i] && (forbids || !slices.Contains(evidence, old.name))
+		}
+	}
 }
 
 func whyNotJudged(effects *core.Effects) string {

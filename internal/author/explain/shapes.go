@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/core/rule"
@@ -46,10 +47,15 @@ func (x *Explainer) test(s *seenEvent, name string, c *expr.Condition) bool {
 }
 
 func (x *Explainer) examineUnless(s *seenEvent, j *window.Judgement, hit rule.Hit) {
-	x.frame.Event, x.frame.Steps, x.frame.Aggregates = j.View, hit.Steps, hit.Aggregates
+	x.frame.Event, x.frame.Steps, x.frame.Runs, x.frame.Aggregates = j.View, hit.Steps, hit.Runs, hit.Aggregates
 	for _, unless := range x.pattern.Unless {
-		if x.whyNot(unless.Clauses) == "" {
-			s.notef("exempt: unless %s holds", unless)
+		if x.whyNot(unless.Clauses) != "" {
+			continue
+		}
+		if unless.AppliesAt(s.time) {
+			s.notef("exempt: unless %s holds", unless.Condition)
+		} else {
+			s.notef("not exempt: unless %s expired at %s", unless.Condition, unless.Until.Format(time.RFC3339))
 		}
 	}
 }
@@ -142,7 +148,7 @@ func (x *Explainer) examineSteps(s *seenEvent) {
 		s.fits = append(s.fits, why == "")
 		if why != "" {
 			s.notef("%s: %s", x.stepName(i), why)
-		} else if len(step.Joined) > 0 {
+		} else if len(step.Joined)+len(step.Chained) > 0 {
 			s.notef("fits %s, if it agrees with the other steps", x.stepName(i))
 		} else {
 			s.notef("fills %s", x.stepName(i))
@@ -158,9 +164,34 @@ func (x examination) Sequence(sequence *rule.Sequence) {
 	}
 	if x.finding.StartsWait {
 		s.notef("a timer starts: it matches unless a forbidden event comes within %s of the first step", x.pattern.Within)
-	} else if x.missed && s.fits[sequence.LastStep] {
-		s.notef("no match: %s", x.whyNoFilling(sequence, s))
+		return
 	}
+	for _, plan := range slices.Backward(sequence.Plans) {
+		if x.missed && s.fits[plan.Ending()] {
+			s.notef("no match: %s", cmp.Or(x.describeShortfall(sequence, x.finding.Shortfall), x.whyNoFilling(planned{sequence, plan}, s)))
+			return
+		}
+	}
+}
+
+func (x *Explainer) describeShortfall(sequence *rule.Sequence, short window.Shortfall) string {
+	switch name := x.stepName(short.Step); short.Cause {
+	case window.TooFew:
+		return fmt.Sprintf("%s needs %d events, and has %d", name, sequence.Steps[short.Step].Range.Min, short.Count)
+	case window.NotNext:
+		return fmt.Sprintf("%s is next, but something lies before its %d events", name, short.Count)
+	case window.Forbidden:
+		return "a forbidden event lies before " + name
+	case window.NotHaving:
+		return fmt.Sprintf("the steps are filled, but having is false: %s", sequence.Having)
+	}
+	return ""
+}
+
+// planned is a sequence with one choice of its optional steps.
+type planned struct {
+	*rule.Sequence
+	*rule.Plan
 }
 
 func (x examination) All(*rule.All) {
@@ -180,10 +211,10 @@ func (x examination) All(*rule.All) {
 }
 
 // whyNoFilling gives each slot its latest candidate, and says what is wrong with that filling.
-func (x *Explainer) whyNoFilling(sequence *rule.Sequence, s *seenEvent) string {
+func (x *Explainer) whyNoFilling(sequence planned, s *seenEvent) string {
 	events := append(x.earlier(s), *s)
 	chosen, views := make([]int, len(sequence.Slots)), make([]*expr.View, len(sequence.Slots))
-	x.frame.Steps = make([]*expr.View, len(sequence.Steps))
+	x.frame.Steps = make([]*expr.View, rule.Previous+1)
 	current, from := x.frame.Event, len(events)
 	for i, slot := range slices.Backward(sequence.Slots) {
 		why := "no earlier event in the window fills " + x.stepName(slot.Step)
@@ -210,7 +241,7 @@ func (x *Explainer) whyNoFilling(sequence *rule.Sequence, s *seenEvent) string {
 	return "an event that would fill a step was passed over, after an error or at a limit"
 }
 
-func (x *Explainer) whyNotSlot(sequence *rule.Sequence, i int, events []seenEvent, chosen []int, views []*expr.View) string {
+func (x *Explainer) whyNotSlot(sequence planned, i int, events []seenEvent, chosen []int, views []*expr.View) string {
 	slot := sequence.Slots[i]
 	if slot.Named {
 		x.frame.Steps[slot.Step] = views[i]
@@ -224,6 +255,9 @@ func (x *Explainer) whyNotSlot(sequence *rule.Sequence, i int, events []seenEven
 	}
 	for _, check := range slot.Checks {
 		x.frame.Event = views[check.Slot]
+		if check.Chained {
+			x.frame.Steps[rule.Previous] = views[check.Slot-1]
+		}
 		if why := x.whyNot(check.Clause); why != "" {
 			return why
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cepd/cepd/internal/author/offline"
 	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/patterns"
 )
 
@@ -32,6 +33,7 @@ type Replay struct {
 	history []core.Record
 	clock   int64
 	foreign foreignFiles
+	targets rule.TargetWatch
 
 	late, untimed, unread int
 	firstLate             string
@@ -70,6 +72,9 @@ func (r *Replay) Run(files []File) (err error) {
 	}
 	if r.untimed > 0 {
 		r.Warn(fmt.Sprintf(`%d events have no "time"; each was judged at the time of the line before it`, r.untimed))
+	}
+	for _, report := range r.targets.Rest() {
+		r.Warn(report)
 	}
 	failures := r.foreign.report(r.Warn)
 	if r.unread > 0 {
@@ -110,6 +115,9 @@ func (r *Replay) step(entry Entry) error {
 		}
 	}
 	r.clock = effects.Clock
+	for _, report := range r.targets.See(r.InForce().Rules().Catalogue, effects.Event) {
+		r.Warn(report)
+	}
 	worthWarning := r.foreign.note(entry, effects)
 	if effects.Status == core.Invalid && worthWarning {
 		r.Warn(fmt.Sprintf("%s: invalid event: %s", entry.Place(), effects.Cause))

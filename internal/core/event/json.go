@@ -17,6 +17,16 @@ type Object string
 // Value is the text of a valid JSON value, or empty for an absent one.
 type Value string
 
+// ParseValue returns the text without the space around it if that is JSON as an event may hold it, or else nothing.
+func ParseValue(text string) Value {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	s := scanner{text: text}
+	if s.value(0); s.err != nil || s.at < len(text) {
+		return ""
+	}
+	return Value(text)
+}
+
 // Members yields the object's members in their written order, nulls included.
 func (o Object) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {

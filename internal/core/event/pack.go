@@ -36,8 +36,9 @@ const (
 	FieldTotals
 	FieldActivity
 	FieldInferred
+	FieldClaimedTime
 
-	AllFields = FieldInferred<<1 - 1
+	AllFields = FieldClaimedTime<<1 - 1
 
 	// CallFields are those from which all that a call touches is derived.
 	CallFields = FieldKind | FieldTool | FieldArgs | FieldLabels | FieldTargetArgs
@@ -135,6 +136,8 @@ func (e *Event) packField(w *codec.Writer, field Fields) {
 		e.Totals.EncodeActivity(w)
 	case FieldInferred:
 		w.Strings(e.Inferred)
+	case FieldClaimedTime:
+		w.Int(e.ClaimedTime)
 	}
 }
 
@@ -210,6 +213,8 @@ func (e *Event) unpackField(r *codec.Reader, field Fields) {
 		e.Totals.DecodeActivity(r)
 	case FieldInferred:
 		e.Inferred = r.Strings(nil)
+	case FieldClaimedTime:
+		e.ClaimedTime = r.Int()
 	}
 }
 

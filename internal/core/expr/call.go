@@ -146,7 +146,7 @@ func runeIndex(text, part string, offset int, backwards bool) int {
 	return utf8.RuneCountInString(text[:found])
 }
 
-// precompile gives a call of matches its constant regular expression, unless a short text unfolds into a huge one.
+// precompile gives a call of matches or capture its constant regular expression, unless a short text unfolds into a huge one.
 func (c *pricedCall) precompile() error {
 	constant, isConstant := c.operands[1].(interpreter.InterpretableConst)
 	if !isConstant {
@@ -158,10 +158,14 @@ func (c *pricedCall) precompile() error {
 		return nil
 	}
 	compiled, err := regexp.Compile(string(source))
-	c.price = func(args Operands) int { return regexpPrice(args[0], instructions) }
+	factor, apply := 1, func(text string) ref.Val { return types.Bool(compiled.MatchString(text)) }
+	if c.function == "capture" {
+		factor, apply = captureFactor(source), func(text string) ref.Val { return capture(compiled, text) }
+	}
+	c.price = func(args Operands) int { return factor * regexpPrice(args[0], instructions) }
 	c.binding = &functions.Overload{Binary: func(value, _ ref.Val) ref.Val {
 		if text, ok := value.(types.String); ok {
-			return types.Bool(compiled.MatchString(string(text)))
+			return apply(string(text))
 		}
 		return types.NoSuchOverloadErr()
 	}}

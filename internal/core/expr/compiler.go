@@ -21,12 +21,15 @@ type Definitions struct {
 	Lists  map[string][]any // of string, int64, float64 or bool
 	Values map[string]any
 	Macros map[string]string
+	// Variations change lists and values for some events, in this order.
+	Variations []Variation
 }
 
 // Scope is the further names that one expression may use.
 type Scope struct {
 	Steps      []string // by the step's index; empty where it has no name, or is out of sight
 	Aggregates []string
+	Runs       bool // events(step) may be used
 }
 
 func (s *Scope) step(name string) int {
@@ -34,6 +37,14 @@ func (s *Scope) step(name string) int {
 		return -1
 	}
 	return slices.Index(s.Steps, name)
+}
+
+// run returns the step whose events a variable stands for, or -1.
+func (s *Scope) run(name string) int {
+	if step, isRun := strings.CutPrefix(name, runPrefix); isRun && s != nil && s.Runs {
+		return s.step(step)
+	}
+	return -1
 }
 
 func (s *Scope) aggregate(name string) bool { return s != nil && slices.Contains(s.Aggregates, name) }
@@ -58,6 +69,8 @@ type Compiler struct {
 	env         *cel.Env
 	bindings    map[string]*functions.Overload
 	constants   map[string]ref.Val
+	varied      map[string]*varied
+	usage       Usage
 	macroSource map[string]string
 	macros      map[string]*Value // nil while it is being compiled, or if that failed
 	macroIssues map[string][]Issue
@@ -74,17 +87,19 @@ func NewCompiler(library *Library, definitions Definitions) (*Compiler, map[stri
 		constants: map[string]ref.Val{}, macroSource: definitions.Macros, macros: map[string]*Value{},
 		macroIssues: map[string][]Issue{}, envs: map[string]*cel.Env{}, shared: map[uint64]*Value{}, leaves: map[uint64]*Clause{},
 	}
+	c.varied, c.usage = map[string]*varied{}, newUsage()
 	var options []cel.EnvOption
 	declare := func(name string, declared *types.Type, value ref.Val) {
-		c.constants[name] = value
-		options = append(options, cel.Constant(name, declared, value))
+		if v := newVaried(name, value, definitions.Variations); v != nil {
+			c.varied[name] = v
+			options = append(options, cel.Variable(name, declared))
+		} else {
+			c.constants[name] = value
+			options = append(options, cel.Constant(name, declared, value))
+		}
 	}
 	for name, items := range definitions.Lists {
-		values := make([]ref.Val, len(items))
-		for i, item := range items {
-			values[i] = types.DefaultTypeAdapter.NativeToValue(item)
-		}
-		declare("lists."+name, types.NewListType(types.DynType), types.NewRefValList(types.DefaultTypeAdapter, values))
+		declare("lists."+name, types.NewListType(types.DynType), listOf(items))
 	}
 	for name, native := range definitions.Values {
 		value := types.DefaultTypeAdapter.NativeToValue(native)
@@ -103,12 +118,26 @@ func NewCompiler(library *Library, definitions Definitions) (*Compiler, map[stri
 	return c, c.macroIssues
 }
 
+func listOf(items []any) ref.Val {
+	values := make([]ref.Val, len(items))
+	for i, item := range items {
+		values[i] = types.DefaultTypeAdapter.NativeToValue(item)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, values)
+}
+
 func mustExtend(env *cel.Env, options []cel.EnvOption) *cel.Env {
 	extended, err := env.Extend(options...)
 	if err != nil {
 		panic(err) // the declarations are the program's own, and each variable is added once
 	}
 	return extended
+}
+
+// HasMacro reports whether a macro has that name.
+func (c *Compiler) HasMacro(name string) bool {
+	_, has := c.macroSource[name]
+	return has
 }
 
 // macro compiles a macro on first use. It returns nil for a faulty one.
@@ -148,9 +177,11 @@ func (c *Compiler) check(source string, scope *Scope, users []string) (*term, []
 		return nil, c.typeIssues(source, scope, found)
 	}
 	t := &term{c, env, checked.NativeRep(), checked.NativeRep().Expr(), scope}
-	if issues := t.facts().issues; len(issues) > 0 {
-		return nil, issues
+	facts := t.facts()
+	if len(facts.issues) > 0 {
+		return nil, facts.issues
 	}
+	c.usage.note(*t, facts, strings.Contains(source, "labels"))
 	return t, nil
 }
 
@@ -168,6 +199,10 @@ func (c *Compiler) variables(parsed *ast.AST, scope *Scope, users []string) (_ m
 		case name == "" || slices.Contains(locals, name):
 		case scope.step(name) >= 0:
 			variables[name] = c.library.event.Type
+		case scope.run(name) >= 0:
+			variables[name] = types.NewListType(c.library.event.Type)
+		case strings.HasPrefix(name, runPrefix):
+			issues = append(issues, Issue{nodeOffset(parsed, e), `events takes the name of a sequence's step, and only in "having", "unless" and "then"`})
 		case scope.aggregate(name):
 			variables[name] = new(Aggregates).named(name).Type().(*types.Type)
 		case isMacro && c.macro(name, users) == nil:

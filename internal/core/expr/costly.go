@@ -33,7 +33,7 @@ func costly(e ast.Expr, inLoop bool) string {
 		if slices.Contains(growingFunctions, name) || slices.Contains(pairwiseFunctions, name) {
 			return name + "()"
 		}
-		if name == "matches" && !smallRegexp(args[len(args)-1]) {
+		if (name == "matches" || name == "capture") && !smallRegexp(args[len(args)-1]) {
 			return "a large or computed regular expression"
 		}
 	}

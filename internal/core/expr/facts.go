@@ -17,6 +17,7 @@ type Facts struct {
 	ReadsEvent      bool
 	ReadsAggregates bool
 	ReadsFlow       bool
+	ReadsRuns       bool // through events(step)
 	Event           event.Use
 	Steps           map[int]event.Use
 	SeesMatches     bool // it compares event.kind with "match"
@@ -97,6 +98,11 @@ func (f *factFinder) visit(e ast.Expr, locals []string) bool {
 		f.use(name, event.Use{Fields: event.AllFields})
 	case name == "session":
 		f.use("event", event.Use{Fields: event.FieldTotals | event.FieldActivity | event.FieldTime})
+	case f.scope.run(name) >= 0:
+		f.use(f.scope.Steps[f.scope.run(name)], event.Use{Fields: event.AllFields})
+		f.ReadsRuns = true
+	case f.compiler.varied[name] != nil:
+		f.use("event", event.Use{Fields: audienceFields})
 	case f.scope.aggregate(name):
 		f.ReadsAggregates = true
 	case f.macroNamed(name) != nil:

@@ -92,6 +92,18 @@ func (l *Library) declareEvent() {
 		return types.Timestamp{Time: time.Unix(0, v.Event.Time).UTC()}
 	})
 
+	l.EventField("claimed_time", types.TimestampType, event.FieldClaimedTime, func(v *View) ref.Val {
+		if v.Event.ClaimedTime == 0 {
+			return types.Timestamp{}
+		}
+		return types.Timestamp{Time: time.Unix(0, v.Event.ClaimedTime).UTC()}
+	})
+	l.EventField("json", types.DynType, event.FieldText, func(v *View) ref.Val {
+		if parsed := fromJSON(event.ParseValue(v.Event.Text)); parsed != types.NullValue {
+			return parsed
+		}
+		return new(jsonObject)
+	})
 	usage := NewStruct[View](l, "cepd.Usage")
 	l.EventField("usage", usage.Type, event.FieldUsage, usage.Value)
 	l.intField(usage, "event.usage.", "tokens", func(e *event.Event) int64 { return e.Tokens })

@@ -44,15 +44,18 @@ type Aggregates struct {
 // Frame holds the variables of an evaluation. Each engine has its own.
 type Frame struct {
 	Event      *View
-	Steps      []*View // the event of each named step, by the step's index
+	Steps      []*View   // the event of each named step, by the step's index
+	Runs       [][]*View // all the events of each, where events(step) is read
 	Aggregates Aggregates
 
-	library *Library
-	scope   *Scope
-	macros  map[string]*Value
-	memo    []memoEntry
-	stamps  uint64
-	exec    *interpreter.ExecutionFrame
+	library  *Library
+	scope    *Scope
+	macros   map[string]*Value
+	varied   map[string]*varied
+	variants map[variantKey]ref.Val
+	memo     []memoEntry
+	stamps   uint64
+	exec     *interpreter.ExecutionFrame
 
 	clauseLimit        int // MaxClauseWork, but for tests
 	large              largeValues
@@ -67,7 +70,7 @@ type memoEntry struct {
 
 // NewFrame returns a frame for the expressions that c has compiled.
 func (c *Compiler) NewFrame() *Frame {
-	f := &Frame{clauseLimit: MaxClauseWork, library: c.library, macros: c.macros, memo: make([]memoEntry, c.memoSlots)}
+	f := &Frame{clauseLimit: MaxClauseWork, library: c.library, macros: c.macros, varied: c.varied, memo: make([]memoEntry, c.memoSlots)}
 	f.exec = &interpreter.ExecutionFrame{Activation: (*activation)(f)}
 	return f
 }
@@ -119,6 +122,17 @@ func (a *activation) ResolveName(name string) (any, bool) {
 	}
 	if macro := f.macros[name]; macro != nil {
 		return macro.eval(f), true
+	}
+	if varied := f.varied[name]; varied != nil {
+		return f.variant(varied), true
+	}
+	if step := f.scope.run(name); step >= 0 {
+		events := make([]ref.Val, len(f.Runs[step]))
+		for i, view := range f.Runs[step] {
+			events[i] = f.library.event.Value(view)
+		}
+		f.Spend(itemBytes * len(events))
+		return types.NewRefValList(types.DefaultTypeAdapter, events), true
 	}
 	return nil, false
 }

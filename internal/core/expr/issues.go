@@ -96,11 +96,11 @@ func (c *Compiler) unknownName(name string, scope *Scope) string {
 // undefinedConstant reports lists.x or values.x where there is no x.
 func (c *Compiler) undefinedConstant(parsed *ast.AST, e ast.Expr) []Issue {
 	space, name := e.AsSelect().Operand().AsIdent(), e.AsSelect().FieldName()
-	if space != "lists" && space != "values" || c.constants[space+"."+name] != nil {
+	if space != "lists" && space != "values" || c.constants[space+"."+name] != nil || c.varied[space+"."+name] != nil {
 		return nil
 	}
 	var known []string
-	for _, constant := range slices.Sorted(maps.Keys(c.constants)) {
+	for _, constant := range slices.Concat(slices.Sorted(maps.Keys(c.constants)), slices.Sorted(maps.Keys(c.varied))) {
 		if short, inSpace := strings.CutPrefix(constant, space+"."); inSpace {
 			known = append(known, short)
 		}

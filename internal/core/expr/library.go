@@ -10,7 +10,6 @@ import (
 	"github.com/google/cel-go/ext"
 
 	"github.com/cepd/cepd/internal/core/event"
-	"github.com/cepd/cepd/internal/core/similar"
 )
 
 // Library is the fields, types and functions that expressions may use.
@@ -39,7 +38,7 @@ type eventFunction struct {
 	flow  bool
 }
 
-// NewLibrary returns the fields that an event has as it is sent, and similarity.
+// NewLibrary returns the fields that an event has as it is sent, and the functions that need no knowledge of agents.
 func NewLibrary() *Library {
 	l := &Library{
 		structs:        map[string]map[string]*types.FieldType{},
@@ -53,9 +52,7 @@ func NewLibrary() *Library {
 	}
 	l.declareEvent()
 	l.declareSession()
-	l.Function("similarity", []*types.Type{types.StringType, types.StringType}, types.DoubleType, func(args ...ref.Val) ref.Val {
-		return types.Double(similar.Jaccard(string(args[0].(types.String)), string(args[1].(types.String))))
-	})
+	l.declareFunctions()
 	return l
 }
 

@@ -167,7 +167,7 @@ func (m *meter) priced(call interpreter.InterpretableCall) (interpreter.Interpre
 	if c.price == nil {
 		c.price = Reading(copyWork)
 	}
-	if name == "matches" {
+	if name == "matches" || name == "capture" {
 		return c, c.precompile()
 	}
 	if lists := m.compiler.library.compiledLists; slices.Contains(lists, name) {

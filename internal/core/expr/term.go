@@ -133,6 +133,8 @@ func (t term) fingerprint(asEvent string) uint64 {
 			text = append(text, "event"...)
 		case t.compiler.constants[name] != nil:
 			text = fmt.Append(text, t.compiler.constants[name].Type().TypeName(), Hash(t.compiler.constants[name]))
+		case t.compiler.varied[name] != nil:
+			text = fmt.Append(text, t.compiler.varied[name].fingerprint)
 		case t.macroNamed(name) != nil:
 			text = fmt.Append(text, t.macroNamed(name).Fingerprint)
 		default:

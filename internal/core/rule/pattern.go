@@ -4,6 +4,7 @@ package rule
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/cepd/cepd/internal/core/event"
@@ -31,6 +32,7 @@ type Pattern struct {
 	Key        *expr.Value // for ByExpression
 	Cooldown   time.Duration
 	SkipErrors bool
+	Consume    bool // the events of a match fill no later one
 
 	ID       string
 	Title    string
@@ -41,13 +43,25 @@ type Pattern struct {
 	Priority int
 	Review   Review
 
-	Unless []*expr.Condition
+	Unless []Exception
 	Then   Then
 
 	Triggers  []expr.Trigger // an event that fits none of them does not concern it
 	Reads     event.Use      // all that it reads of any event
 	ReadsFlow bool
 }
+
+// WithinSession is the Within of a pattern that has no time limit.
+const WithinSession = time.Duration(math.MaxInt64)
+
+// Exception is a condition under which a pattern does not match.
+type Exception struct {
+	*expr.Condition
+	Until time.Time // when it expires; zero for never
+}
+
+// AppliesAt reports whether it has not expired by a time in Unix nanoseconds.
+func (e Exception) AppliesAt(now int64) bool { return e.Until.IsZero() || now < e.Until.UnixNano() }
 
 // Review says what the reviewer has to do with a pattern's asks.
 type Review string
@@ -86,16 +100,33 @@ type Step struct {
 	Name  string
 	When  *expr.Condition
 	Not   bool
-	Times int
+	Times int // its slots in a filling
 	Next  bool
+	Range *Range // if the number of its events is not fixed
 
-	Kinds  event.Kind   // When's
-	Own    expr.Clauses // the clauses that read only the step's event
-	Joined expr.Clauses // those that read other steps too
-	Key    *expr.JoinKey
-	Read   bool      // whether anything reads the event after it has arrived
-	Keep   event.Use // and what
+	Kinds   event.Kind   // When's
+	Own     expr.Clauses // the clauses that read only the step's event
+	Joined  expr.Clauses // those that read other steps too
+	Chained expr.Clauses // those that read its own previous event
+	Key     *expr.JoinKey
+	Read    bool      // whether anything reads the event after it has arrived
+	Keep    event.Use // and what
 }
+
+// Range is how many events fill a step.
+type Range struct{ Min, Max int }
+
+// Unbounded is the Max of a Range that has none.
+const Unbounded = math.MaxInt
+
+// Previous is the index under which a step's conditions see the event before, in the same step. It is above any step's.
+const Previous = 16
+
+// Optional reports whether a filling may leave the step out.
+func (s *Step) Optional() bool { return s.Range != nil && s.Range.Min == 0 }
+
+// Repeats reports whether several events may fill the step.
+func (s *Step) Repeats() bool { return s.Times > 1 || s.Range != nil && s.Range.Max > 1 }
 
 // Admits reports whether the frame's event can fill the step, as far as it alone can tell.
 func (s *Step) Admits(f *expr.Frame) (bool, error) {
@@ -134,7 +165,8 @@ type Hit struct {
 	Key        string // the value of By, unless that is the session
 	Err        error
 	Evidence   []event.Ref
-	Steps      []*expr.View // of the steps that are Read
+	Steps      []*expr.View   // of the steps that are Read
+	Runs       [][]*expr.View // all the events of those steps, if anything reads them
 	Aggregates expr.Aggregates
 }
 

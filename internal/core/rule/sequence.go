@@ -7,21 +7,46 @@ import (
 	"github.com/cepd/cepd/internal/core/expr"
 )
 
-// Sequence is a plan for finding a filling. The search starts at the last slot,
-// which the new event fills, and goes backwards through remembered events.
+// Sequence is the shape whose steps come in order.
 type Sequence struct {
-	Steps       []*Step
-	LastStep    int    // the step whose event ends a filling
-	StoredSteps int    // how many steps' events are remembered: all up to that one
-	Slots       []Slot // one for each event of a filling, so a step with times has several
+	Steps  []*Step
+	Having *expr.Condition // what a whole filling must meet; may be nil
+	// Plans has one for each choice of the optional steps, the preferred first. The last leaves them all out, if it can.
+	Plans []*Plan
+
+	LastStep    int // the last that an event fills
+	FirstEnding int // the first step at which a filling can end
+	StoredSteps int // how many steps' events are remembered, from the first
+
 	// Trailing are the steps that forbid an event after the last, until the deadline.
-	Trailing []int
-	// TimerProbe gives the key that an event must have to cancel a timer.
-	TimerProbe *Probe
-	TimerKeep  event.Use // what a timer keeps of the event that started it
-	HasNext    bool
+	Trailing  []int
+	TimerKeep event.Use // what a timer keeps of the event that started it
+
+	HasNext   bool
+	ReadsRuns bool // something reads all of a step's events
 	// KeepLatest, if not 0, is how many of the first step's events can ever matter.
 	KeepLatest int
+}
+
+// Plan says how to find a filling. The search starts at the last slot, which the new event fills, and goes
+// backwards through remembered events. Then each Run takes in further events.
+type Plan struct {
+	Slots []Slot // a step with times has several
+	Runs  []Run
+	// TimerProbe gives the key that an event must have to cancel a timer.
+	TimerProbe *Probe
+}
+
+// Ending is the step whose event ends a filling.
+func (p *Plan) Ending() int { return p.Slots[len(p.Slots)-1].Step }
+
+// Run is a step with a Range. It reaches back from its first slot over every event that fits, up to the slot before.
+type Run struct {
+	Slot    int
+	Joined  expr.Clauses // the step's, but for those that name a step that is left out
+	Chained expr.Clauses // likewise
+	Probe   *Probe       // gives the key that its events must have
+	Bans    []Ban        // before its first event
 }
 
 // Slot is the place of one event in a filling.
@@ -45,8 +70,9 @@ type Probe struct {
 
 // Check is a joined clause of the step in Slot.
 type Check struct {
-	Slot   int
-	Clause expr.Clauses
+	Slot    int
+	Clause  expr.Clauses
+	Chained bool // it reads the slot before as the previous event
 }
 
 // Ban forbids a step's events just before a slot: after the slot before it, if there is one.
@@ -64,44 +90,90 @@ type keyedSlot struct {
 
 type planner struct {
 	*Sequence
-	slotOf []int // by step: its named slot or, for a not, the slot that follows it
+	*Plan
+	absent uint32 // the steps that are left out
+	slotOf []int  // by step: its named slot or, for a not, the slot that follows it
 	sides  []Probe
 	class  map[keyedSlot]keyedSlot
 }
 
 // PlanSequence lays out the search for steps of which at least one is not a not.
-func PlanSequence(steps []*Step) *Sequence {
-	p := planner{Sequence: &Sequence{Steps: steps}, class: map[keyedSlot]keyedSlot{}}
+func PlanSequence(steps []*Step, having *expr.Condition, consumes bool) *Sequence {
+	s := &Sequence{Steps: steps, Having: having}
+	var optional, positive uint32
 	for i, step := range steps {
 		if step.Not {
+			s.Trailing = append(s.Trailing, i)
+			continue
+		}
+		s.LastStep, s.Trailing, s.HasNext, positive = i, nil, s.HasNext || step.Next, positive|1<<i
+		if step.Optional() {
+			optional |= 1 << i
+		} else {
+			s.FirstEnding = i
+		}
+	}
+	if s.StoredSteps = s.LastStep; steps[s.LastStep].Repeats() {
+		s.StoredSteps++
+	}
+	for absent := range optional + 1 {
+		if absent&^optional == 0 && absent != positive {
+			s.Plans = append(s.Plans, s.plan(absent))
+		}
+	}
+	isPlain := func(step *Step) bool {
+		return !step.Not && step.Range == nil && len(step.Joined)+len(step.Chained) == 0
+	}
+	if len(steps) == 2 && isPlain(steps[0]) && isPlain(steps[1]) && steps[1].Times == 1 && having == nil && !consumes {
+		s.KeepLatest = steps[0].Times
+	}
+	return s
+}
+
+func (s *Sequence) plan(absent uint32) *Plan {
+	p := planner{Sequence: s, Plan: new(Plan), absent: absent, class: map[keyedSlot]keyedSlot{}}
+	for i, step := range s.Steps {
+		if step.Not || absent&(1<<i) != 0 {
 			p.slotOf = append(p.slotOf, len(p.Slots))
 			continue
 		}
+		if step.Range != nil {
+			p.Runs = append(p.Runs, Run{Slot: len(p.Slots), Joined: p.applicable(step.Joined), Chained: p.applicable(step.Chained)})
+		}
 		for n := range step.Times {
-			p.Slots = append(p.Slots, Slot{Step: i, Named: n == step.Times-1, Next: step.Next && n == 0, Greedy: true})
+			// A run's first event is known only at the end.
+			next := step.Next && (n == 0) == (step.Range == nil)
+			p.Slots = append(p.Slots, Slot{Step: i, Named: n == step.Times-1, Next: next, Greedy: true})
 		}
 		p.slotOf = append(p.slotOf, len(p.Slots)-1)
-		p.HasNext = p.HasNext || step.Next
-	}
-	p.LastStep = p.Slots[len(p.Slots)-1].Step
-	if p.StoredSteps = p.LastStep; steps[p.LastStep].Times > 1 {
-		p.StoredSteps++
 	}
 	p.placeChecks()
 	p.chooseProbes()
+	p.probeRuns()
 	p.placeBans()
 	p.findGreedy()
-	if len(steps) == 2 && !steps[0].Not && !steps[1].Not && steps[1].Times == 1 && len(steps[1].Joined) == 0 {
-		p.KeepLatest = steps[0].Times
-	}
-	return p.Sequence
+	return p.Plan
+}
+
+// applicable leaves out the clauses that name a step that no event fills.
+func (p *planner) applicable(clauses expr.Clauses) expr.Clauses {
+	return slices.DeleteFunc(slices.Clone(clauses), func(clause *expr.Clause) bool {
+		for step := range clause.Steps {
+			if p.absent&(1<<step) != 0 {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // earliest returns the first of a slot and those that the clauses name.
 func (p *planner) earliest(slot int, clauses ...*expr.Clause) int {
 	for _, clause := range clauses {
 		for step := range clause.Steps {
-			slot = min(slot, p.slotOf[step])
+			if step != Previous {
+				slot = min(slot, p.slotOf[step])
+			}
 		}
 	}
 	return slot
@@ -109,9 +181,15 @@ func (p *planner) earliest(slot int, clauses ...*expr.Clause) int {
 
 func (p *planner) placeChecks() {
 	for i, slot := range p.Slots {
-		for _, clause := range p.Steps[slot.Step].Joined {
+		if i > 0 && p.Slots[i-1].Step == slot.Step {
+			for _, clause := range p.applicable(p.Steps[slot.Step].Chained) {
+				at := &p.Slots[p.earliest(i-1, clause)]
+				at.Checks = append(at.Checks, Check{Slot: i, Clause: expr.Clauses{clause}, Chained: true})
+			}
+		}
+		for _, clause := range p.applicable(p.Steps[slot.Step].Joined) {
 			at := &p.Slots[p.earliest(i, clause)]
-			at.Checks = append(at.Checks, Check{i, expr.Clauses{clause}})
+			at.Checks = append(at.Checks, Check{Slot: i, Clause: expr.Clauses{clause}})
 			if join := clause.Join; join != nil {
 				own, other := Probe{i, join.Own}, Probe{p.slotOf[join.Step], join.Other}
 				p.sides = append(p.sides, own, other)
@@ -151,6 +229,18 @@ func (p *planner) chooseProbes() {
 	}
 }
 
+// probeRuns indexes each run by one of its own joins. What later steps say of it concerns only its last event.
+func (p *planner) probeRuns() {
+	for i, run := range p.Runs {
+		step := p.Steps[p.Slots[run.Slot].Step]
+		for _, clause := range run.Joined {
+			if join := clause.Join; join != nil && (step.Key == nil || step.Key.Shape == join.Own.Shape) {
+				p.Runs[i].Probe, step.Key = &Probe{p.slotOf[join.Step], join.Other}, join.Own
+			}
+		}
+	}
+}
+
 func (p *planner) placeBans() {
 	for i, step := range p.Steps {
 		if !step.Not {
@@ -163,7 +253,11 @@ func (p *planner) placeBans() {
 		}
 		before := p.slotOf[i]
 		if before == len(p.Slots) {
-			p.Trailing, p.TimerProbe = append(p.Trailing, i), probe
+			p.TimerProbe = probe
+			continue
+		}
+		if run := slices.IndexFunc(p.Runs, func(run Run) bool { return run.Slot == before }); run >= 0 {
+			p.Runs[run].Bans = append(p.Runs[run].Bans, Ban{i, before, probe})
 			continue
 		}
 		at := &p.Slots[p.earliest(max(before-1, 0), step.Joined...)]
@@ -182,18 +276,30 @@ func (p *planner) findGreedy() {
 	dependsOnNames := func(decidedAt int, clauses expr.Clauses) {
 		for _, clause := range clauses {
 			for step := range clause.Steps {
-				depends(decidedAt, p.slotOf[step])
+				if step != Previous {
+					depends(decidedAt, p.slotOf[step])
+				}
 			}
 		}
 	}
+	decidedLast := p.Having != nil || slices.ContainsFunc(p.Runs, func(run Run) bool {
+		step := p.Steps[p.Slots[run.Slot].Step]
+		return step.Next || step.Range.Min > step.Times || len(run.Bans) > 0
+	})
 	for i, slot := range p.Slots {
+		if decidedLast {
+			depends(-1, i)
+		}
 		if slot.Next {
 			depends(i-1, i)
 		}
 		for _, check := range slot.Checks {
 			joined, join := p.Slots[check.Slot], check.Clause[0].Join
 			// All the candidates that a probe gives agree on its key.
-			if join == nil || joined.Probe == nil || p.Steps[joined.Step].Key.Shape != join.Own.Shape {
+			if check.Chained {
+				depends(i, check.Slot-1)
+			}
+			if check.Chained || join == nil || joined.Probe == nil || p.Steps[joined.Step].Key.Shape != join.Own.Shape {
 				depends(i, check.Slot)
 			}
 			dependsOnNames(i, check.Clause)

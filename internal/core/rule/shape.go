@@ -65,7 +65,7 @@ func (s *Sequence) QuietedByMatches() bool {
 }
 
 func (s *Sequence) Expressions() ([]*expr.Condition, []*expr.Value) {
-	return conditionsOf(s.Steps), nil
+	return append(conditionsOf(s.Steps), s.Having), nil
 }
 
 // All is the shape whose steps may come in any order.

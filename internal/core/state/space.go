@@ -155,6 +155,9 @@ func (s *Space) Keys() []*Key { return s.keys.Items() }
 // KeyCount counts them.
 func (s *Space) KeyCount() int { return s.keys.Len() }
 
+// WithKey, as the time until which a part is kept, says that it stays as long as its key, and holds that no longer.
+const WithKey = -1
+
 // Keep files a part, or keeps it longer: at least until that time.
 func (s *Space) Keep(k *Key, id uint64, part Part, until int64) {
 	for i := range k.parts {
@@ -168,7 +171,9 @@ func (s *Space) Keep(k *Key, id uint64, part Part, until int64) {
 	}
 	k.parts = append(k.parts, filed{id, until, part})
 	k.Account.Charge(partBytes)
-	s.wakeBy(k, until)
+	if until != WithKey {
+		s.wakeBy(k, until)
+	}
 }
 
 // Hold keeps a key until that time, and no longer than its parts after it.
@@ -201,13 +206,15 @@ func (s *Space) wakeBy(k *Key, until int64) {
 func (s *Space) Expire(now int64) {
 	for k, due := s.keys.First(); due.At <= now; k, due = s.keys.First() {
 		swept := k.lastSweep(now)
-		s.dropParts(k, func(f filed) bool { return f.until < swept })
+		s.dropParts(k, func(f filed) bool { return f.until < swept && f.until != WithKey })
 		next := int64(Never)
 		if k.Hold >= swept {
 			next = k.Hold
 		}
 		for _, f := range k.parts {
-			next = min(next, f.until)
+			if f.until != WithKey {
+				next = min(next, f.until)
+			}
 		}
 		if k.At = Never; next == Never {
 			s.Drop(k)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/internal/daemon/reviewer"
 	"github.com/cepd/cepd/internal/health/metrics"
 	"github.com/cepd/cepd/internal/health/trouble"
@@ -75,6 +76,7 @@ type run struct {
 	timers    timers
 	snapshots snapshots
 	reviews   reviews
+	targets   rule.TargetWatch
 }
 
 // Run returns once ctx has ended, or the lane has been handed over. It starts from

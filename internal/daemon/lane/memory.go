@@ -11,12 +11,14 @@ import (
 	"github.com/cepd/cepd/internal/log/snapshot"
 	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/internal/log/tail"
+	"github.com/cepd/cepd/window"
 )
 
 // Memory is an engine, and how far it has come in the log.
 type Memory struct {
-	engine *core.Engine
-	cursor store.Cursor
+	engine  *core.Engine
+	profile *window.Profile
+	cursor  store.Cursor
 	// Up to here, it is known that no record was purged before the engine had it.
 	verified  uint64
 	history   func(from, to uint64) iter.Seq[core.Record]
@@ -68,9 +70,9 @@ func (r *Runner) slots(ctx context.Context) ([]snapshot.Slot, error) {
 
 // recall restores the newest snapshot that is sound, or else makes an empty engine.
 func (r *Runner) recall(ctx context.Context, slots []snapshot.Slot, unusable func(snapshot.Slot, error) error) (*Memory, error) {
-	m := &Memory{cursor: store.Cursor{Log: r.Store.LogID()}}
+	m := &Memory{cursor: store.Cursor{Log: r.Store.LogID()}, profile: newProfile()}
 	options := core.Options{
-		Wide: r.Name == store.WideLane, Partition: r.Partition, Sets: r.Sets,
+		Wide: r.Name == store.WideLane, Partition: r.Partition, Sets: r.Sets, Profile: m.profile,
 		History: func(from, to uint64) iter.Seq[core.Record] { return m.history(from, to) },
 		Aside:   func(chore func()) { m.chores = append(m.chores, chore) },
 	}

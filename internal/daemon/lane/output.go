@@ -123,6 +123,7 @@ func (l *run) emit(record core.Record, effects *core.Effects) {
 		o.bytes += len(a.Data)
 	}
 	l.reviews.note(effects.Review)
+	l.watchTargets(effects)
 	for _, limit := range effects.Limits {
 		l.Metrics.Limits.WithLabelValues(limit).Inc()
 	}

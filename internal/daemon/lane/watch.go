@@ -92,6 +92,7 @@ func (l *run) keepHouse() {
 	if s := &l.snapshots; s.older < l.cursor.Through && time.Since(s.began) >= l.SnapshotEvery {
 		l.beginSnapshot()
 	}
+	l.countCosts()
 	stats := l.engine.Stats()
 	l.Metrics.StateBytes.WithLabelValues(l.Name).Set(float64(stats.Bytes))
 	l.Metrics.Keys.WithLabelValues(l.Name).Set(float64(stats.Keys))

@@ -14,6 +14,9 @@ type Metrics struct {
 	Events, Matches, MatchErrors, Verdicts, Commands, Limits *prometheus.CounterVec
 	CheckSeconds, TurnSeconds                                prometheus.Histogram
 
+	PatternEvents, PatternSeconds *prometheus.CounterVec
+	UnseenTargets                 prometheus.Counter
+
 	Reviews, ReviewTokens *prometheus.CounterVec
 	ReviewSeconds         prometheus.Histogram
 
@@ -46,13 +49,16 @@ func New() *Metrics {
 		return with.NewGaugeVec(prometheus.GaugeOpts{Namespace: "cepd", Name: name, Help: help}, labels)
 	}
 	m := &Metrics{
-		Registry:    registry,
-		Events:      counters("events_total", "Events judged, by what became of them.", "status"),
-		Matches:     counters("matches_total", "Matches.", "pattern", "action", "mode"),
-		MatchErrors: counters("match_errors_total", "Matches that report an error.", "pattern"),
-		Verdicts:    counters("verdicts_total", "Verdicts on checks.", "action"),
-		Commands:    counters("commands_total", "Commands to agents.", "action"),
-		Limits:      counters("limits_reached_total", "Times that a limit of the engine was reached.", "limit"),
+		Registry:       registry,
+		Events:         counters("events_total", "Events judged, by what became of them.", "status"),
+		Matches:        counters("matches_total", "Matches.", "pattern", "action", "mode"),
+		MatchErrors:    counters("match_errors_total", "Matches that report an error.", "pattern"),
+		Verdicts:       counters("verdicts_total", "Verdicts on checks.", "action"),
+		Commands:       counters("commands_total", "Commands to agents.", "action"),
+		Limits:         counters("limits_reached_total", "Times that a limit of the engine was reached.", "limit"),
+		PatternEvents:  counters("pattern_events_total", "Events that a pattern was tried on, estimated from a sample.", "pattern"),
+		PatternSeconds: counters("pattern_seconds_total", "Time that a pattern took to look for matches, likewise.", "pattern"),
+		UnseenTargets:  counters("unseen_targets_total", "Names in a tool's targets that its calls did not have.").WithLabelValues(),
 		CheckSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Namespace: "cepd", Name: "check_seconds", Help: "Time from a check entering the log to its verdict.",
 			Buckets: prometheus.ExponentialBuckets(50e-6, 2, 18),

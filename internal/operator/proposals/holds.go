@@ -112,11 +112,17 @@ func memory(p *rule.Pattern) time.Duration {
 }
 
 func costly(p *rule.Pattern) string {
-	if slices.ContainsFunc(p.Steps(), func(step *rule.Step) bool { return len(step.Joined) > 0 }) {
+	if slices.ContainsFunc(p.Steps(), func(step *rule.Step) bool { return len(step.Joined)+len(step.Chained) > 0 || step.Range != nil }) {
 		return "a comparison between steps"
 	}
+	if sequence, is := p.Shape.(*rule.Sequence); p.Consume || is && sequence.Having != nil {
+		return `"having" or "consume"`
+	}
 	conditions, values := p.Shape.Expressions()
-	conditions = slices.Concat([]*expr.Condition{p.Scope}, conditions, p.Unless)
+	conditions = append(conditions, p.Scope)
+	for _, unless := range p.Unless {
+		conditions = append(conditions, unless.Condition)
+	}
 	values = append([]*expr.Value{p.Key}, values...)
 	for _, part := range p.Then.Reason {
 		values = append(values, part.Value)

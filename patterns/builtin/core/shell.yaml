@@ -2,6 +2,8 @@
 lists:
   # Yours to set: a program, perhaps with subcommands and options, as in "git push --force".
   denied_commands: []
+  # Dangerous commands that may run all the same. What one of them starts is judged by itself, so sudo does not allow shutdown.
+  allowed_dangerous_commands: []
   dangerous_commands: [
     sudo, sudoedit, su, doas, pkexec, run0, runuser, chroot, nsenter, setcap, visudo,
     passwd, chpasswd, useradd, userdel, usermod, adduser, deluser,
@@ -30,11 +32,13 @@ lists:
 macros:
   # A code-running tool has commands too, where its code starts them.
   runs: is_call && ("shell" in event.labels || "code" in event.labels)
+  unallowed_dangers: >
+    listed(event.commands, lists.dangerous_commands).filter(c, size(listed([c], lists.allowed_dangerous_commands)) == 0)
   dangerous_runs: >
-    listed(event.commands, lists.dangerous_commands).filter(c,
+    unallowed_dangers.filter(c,
       !is_coding_agent || size(listed([c], lists.approvable_commands) + listed([c], lists.coding_commands)) == 0)
   approvable_runs: >
-    listed(listed(event.commands, lists.dangerous_commands), lists.approvable_commands).filter(c,
+    listed(unallowed_dangers, lists.approvable_commands).filter(c,
       !c.contained && !(c.text in lists.coding_inquiries) && c.args != ["--version"] && c.args != ["--help"])
   denied_runs: listed(event.commands, lists.denied_commands)
   user_named_addresses: size(event.endpoints) > 0 && event.endpoints.all(e, user_named(e.url))

@@ -1,0 +1,33 @@
+package lane
+
+import (
+	"time"
+
+	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/window"
+)
+
+// Reading the clock for every pattern would slow each event by several percent.
+const timedOneIn = 32
+
+func newProfile() *window.Profile {
+	began := time.Now()
+	return &window.Profile{Now: func() time.Duration { return time.Since(began) }, OneIn: timedOneIn}
+}
+
+// countCosts moves the patterns' costs to the metrics.
+func (l *run) countCosts() {
+	for id, cost := range l.profile.Take() {
+		l.Metrics.PatternEvents.WithLabelValues(id).Add(float64(cost.Events))
+		l.Metrics.PatternSeconds.WithLabelValues(id).Add(cost.Time.Seconds())
+	}
+}
+
+func (l *run) watchTargets(effects *core.Effects) {
+	if set := l.engine.Patterns(); set != nil {
+		for _, report := range l.targets.See(set.Rules().Catalogue, effects.Event) {
+			l.Log.Warn(report)
+			l.Metrics.UnseenTargets.Inc()
+		}
+	}
+}

@@ -1,0 +1,2 @@
+for: {team: sre}
+lists: {allowed_dangerous_commands+: [sudo]}
