@@ -31,8 +31,10 @@ const maxIDLength = 128
 // draft is a pattern as written, with what overrides have changed.
 type draft struct {
 	fields
-	id     string
-	unless []node
+	id          string
+	unless      []node
+	firstSource int      // that had the id
+	overrides   []fields // that have been applied
 }
 
 type loader struct {
@@ -56,9 +58,10 @@ func Compile(sources ...Source) (*Set, error) {
 	}
 	set := &Set{sources: l.sources, lists: l.definitions.lists}
 	rules, builders := l.build(&l.report, &l.definitions, slices.Sorted(maps.Keys(l.drafts)))
-	set.rules = rules
+	set.rules, set.tunings = rules, map[string]Tuning{}
 	for _, b := range builders {
 		set.infos = append(set.infos, b.info(sources[b.draft.file.source].Name))
+		set.tunings[b.ID] = l.tuningOf(b)
 		rules.Tests = append(rules.Tests, l.readTests(b.draft.get("tests"), b.ID, rules)...)
 	}
 	for _, suite := range l.suites {
@@ -130,7 +133,11 @@ func (l *loader) addDraft(f fields) {
 	case earlier != nil && earlier.file.source == f.file.source:
 		l.fail(at, "the pattern %q is already defined at %s", id, earlier.get("id").place())
 	}
-	l.drafts[id] = &draft{fields: f, id: id, unless: f.get("unless").items()}
+	d := &draft{fields: f, id: id, unless: f.get("unless").items(), firstSource: f.file.source}
+	if replaced := l.drafts[id]; replaced != nil {
+		d.firstSource = replaced.firstSource
+	}
+	l.drafts[id] = d
 }
 
 // applyOverride tunes one pattern of any source. A glob tunes those loaded so far,
@@ -140,10 +147,12 @@ func (l *loader) applyOverride(override fields) {
 	target := l.text(at)
 	isGlob, found := strings.ContainsAny(target, "*?[{"), at.absent()
 	for id, d := range l.drafts {
-		if id != target && (!isGlob || d.file.source > override.file.source || !rule.Fits([]string{target}, id)) {
+		fits := id == target || isGlob && d.firstSource <= override.file.source && rule.Fits([]string{target}, id)
+		// A glob whose patterns have all been replaced since is no mistake.
+		if found = found || fits; !fits || id != target && d.file.source > override.file.source {
 			continue
 		}
-		found = true
+		d.overrides = append(d.overrides, override)
 		mode := d.get("mode")
 		staysOff := isGlob && !mode.absent() && strings.EqualFold(mode.Value, string(schemas.Disabled))
 		for _, key := range tunableKeys {

@@ -14,6 +14,7 @@ type Set struct {
 	rules                *rule.Set
 	infos                []Info
 	lists                map[string][]any
+	tunings              map[string]Tuning
 	sources              []Source
 	bundle               []byte
 	hash                 string

@@ -81,7 +81,7 @@ func TestSchemasDescribeTheGoTypes(t *testing.T) {
 				State: schemas.ReviewPending, Until: time.Now(), Model: "m", PromptHash: "h", Reason: "r", PromptTokens: 1, AnswerTokens: 1,
 			},
 			CallID: "c", Tool: "t", Args: json.RawMessage("{}"), Text: &text, To: "f", Mode: schemas.Shadow, Suppressed: true,
-			Error: "x", Expires: time.Now(), Operator: "o",
+			Error: "x", Expires: time.Now(), Operator: "o", User: "u",
 		},
 	} {
 		schema := compile(t, source)

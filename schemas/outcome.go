@@ -88,6 +88,7 @@ type Outcome struct {
 	Time     time.Time `json:"time"`
 	Agent    string    `json:"agent"`
 	Session  string    `json:"session"`
+	User     string    `json:"user,omitempty"` // the id of the session's user
 	EventID  string    `json:"event_id"`
 	Position uint64    `json:"position,omitempty"` // the event's place in the log
 	Action   Action    `json:"action"`

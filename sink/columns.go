@@ -1,6 +1,9 @@
 package sink
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 var eventTable = table[Event]{"stored_events", []column[Event]{
 	col("log", func(r *Event) string { return r.Log }),
@@ -31,6 +34,10 @@ var eventTable = table[Event]{"stored_events", []column[Event]{
 	col("attrs", func(r *Event) string { return r.Attrs }),
 	col("claimed_time", func(r *Event) *time.Time { return nullable(&r.ClaimedTime) }),
 	col("cause", func(r *Event) string { return r.Cause }),
+	col("inferred_labels", func(r *Event) []string { return r.Inferred }),
+	col("hosts", func(r *Event) []string { return r.Hosts }),
+	col("paths", func(r *Event) []string { return r.Paths }),
+	col("recipients", func(r *Event) []string { return r.Recipients }),
 	col("raw", func(r *Event) string { return r.Raw }),
 }}
 
@@ -60,6 +67,26 @@ var outcomeTable = table[Outcome]{"stored_outcomes", []column[Outcome]{
 	col("error", func(r *Outcome) string { return r.Error }),
 	col("expires", func(r *Outcome) *time.Time { return nullable(&r.Expires) }),
 	col("operator", func(r *Outcome) string { return r.Operator }),
+	col("user_id", func(r *Outcome) string { return r.User }),
+	col("passage", passageText),
+}}
+
+func passageText(r *Outcome) string {
+	if r.Passage == nil {
+		return ""
+	}
+	text, _ := json.Marshal(r.Passage) // only text and numbers
+	return string(text)
+}
+
+var versionTable = table[PatternVersion]{"stored_pattern_versions", []column[PatternVersion]{
+	col("pattern", func(r *PatternVersion) string { return r.Pattern }),
+	col("pattern_hash", func(r *PatternVersion) string { return r.Hash }),
+	col("source", func(r *PatternVersion) string { return r.Source }),
+	col("file", func(r *PatternVersion) string { return r.File }),
+	col("time", func(r *PatternVersion) time.Time { return r.Time }),
+	col("yaml", func(r *PatternVersion) string { return r.YAML }),
+	col("context", func(r *PatternVersion) string { return r.Context }),
 }}
 
 var quarantineTable = table[Quarantine]{"stored_quarantines", []column[Quarantine]{

@@ -27,6 +27,14 @@ func (a *Archive) Insert(ctx context.Context, b *Batch) error {
 	}
 }
 
+// InsertVersions writes patterns' versions. They too may repeat.
+func (a *Archive) InsertVersions(ctx context.Context, versions []PatternVersion) error {
+	if err := a.Migrate(ctx); err != nil {
+		return err
+	}
+	return versionTable.insert(ctx, a.conn, versions)
+}
+
 func (a *Archive) insert(ctx context.Context, b Batch) error {
 	if err := a.Migrate(ctx); err != nil {
 		return err

@@ -57,6 +57,9 @@ type Event struct {
 	Cost    float64
 	Attrs   string
 
+	// What cepd made of a call: the labels that it inferred, and what the call touches.
+	Inferred, Hosts, Paths, Recipients []string
+
 	// Raw is the record as the agent sent it, unknown fields included.
 	// Exports and backtests judge it again.
 	Raw string
@@ -92,4 +95,13 @@ type LedgerEntry struct {
 	Detail       string // JSON text
 	PreviousHash string
 	Hash         string
+}
+
+// PatternVersion is the text behind a pattern's hash, as one source had it.
+type PatternVersion struct {
+	Pattern, Hash string
+	Source, File  string
+	Time          time.Time // when it was in force
+	YAML          string    // its own document
+	Context       string    // the overrides, macros, lists and values that the hash covers too
 }

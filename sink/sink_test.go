@@ -113,6 +113,7 @@ func TestEveryFieldLandsInItsColumn(t *testing.T) {
 		ID: "id", Kind: "kind", Check: true, ClaimedTime: noon.Add(time.Hour), Tool: "tool", CallID: "call", Args: "args",
 		Calls: "calls", Text: "text", Error: "error", Size: 9, Labels: []string{"label"}, Targets: []string{"t1", "t2"},
 		Role: "role", User: `{"id":42}`, Env: "env", Root: "root", Tokens: 3, Cost: 0.5, Attrs: "attrs", Raw: "raw",
+		Inferred: []string{"i"}, Hosts: []string{"h"}, Paths: []string{"p"}, Recipients: []string{"r"},
 	}
 	send := accepted(9, noon, "agent", "session")
 	send.ID, send.ClaimedTime = "send", time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -121,6 +122,7 @@ func TestEveryFieldLandsInItsColumn(t *testing.T) {
 		Action: schemas.Modify, Pattern: "pattern", PatternHash: "hash", Severity: schemas.High, Reason: "reason",
 		Evidence: []string{"id", "send"}, EvidencePositions: []uint64{7, 9}, CallID: "call", Tool: "tool", Args: []byte("{}"),
 		Text: new("text"), To: "to", Mode: schemas.Shadow, Suppressed: true, Error: "error", Expires: noon, Operator: "operator",
+		User: "ann", Passage: &schemas.Passage{EventID: "id", Text: "do it"},
 	}
 	match := full
 	match.Type, match.Text = schemas.TypeMatch, nil
@@ -132,11 +134,11 @@ func TestEveryFieldLandsInItsColumn(t *testing.T) {
 
 	at := noon.String()
 	expect(t, a, "SELECT * FROM events WHERE position = 7", "[L 7 "+at+" agent session id kind true refused ask tool call "+
-		`args calls text error 9 [label] [t1 t2] role {"id":42} env root 3 0.5 attrs `+read.ClaimedTime.String()+" raw 42]")
+		`args calls text error 9 [label] [t1 t2] role {"id":42} env root 3 0.5 attrs `+read.ClaimedTime.String()+" raw 42 [i] [h] [p] [r]]")
 	expect(t, a, "SELECT claimed_time FROM events WHERE position = 9", "[<nil>]")
 	expect(t, a, "SELECT * FROM verdicts", "[L 9 id "+at+" agent session send modify pattern hash high reason "+
-		"[id send] [7 9] call tool {} text to error "+at+" operator]")
-	expect(t, a, "SELECT mode, suppressed, text FROM matches", "[shadow true <nil>]")
+		"[id send] [7 9] call tool {} text to error "+at+" operator ann]")
+	expect(t, a, "SELECT mode, suppressed, text, passage FROM matches", `[shadow true <nil> {"event_id":"id","text":"do it"}]`)
 	expect(t, a, "SELECT * FROM ledger", "[L 1 "+at+" who action subject why {} previous hash]")
 	expect(t, a, `SELECT e.id FROM matches m ARRAY JOIN m.evidence_positions AS p
 		JOIN events e ON e.log = m.log AND e.position = p ORDER BY p`, "[id][send]")
@@ -341,4 +343,31 @@ func BenchmarkInsert(b *testing.B) {
 		insert(b, a, batch)
 	}
 	b.ReportMetric(float64(b.N*len(batch.Events))/b.Elapsed().Seconds(), "events/s")
+}
+
+func TestTheFirstReleasesTablesAreMigrated(t *testing.T) {
+	dsn := chtest.Start(t).DSN()
+	old := open(t, dsn)
+	if err := old.createDatabase(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := old.appliedMigration(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if err := old.apply(t.Context(), 1, "migrations/0001_tables.sql"); err != nil {
+		t.Fatal(err)
+	}
+	execute(t, old, `INSERT INTO stored_events (log, position, time, agent, session, user, kind, status, check, verdict, labels, targets)
+		VALUES ('L', 1, now(), 'a', 's', '{"id":"ann"}', 'tool_call', 'refused', true, 'ask', ['external'], ['bo@b.test'])`)
+	execute(t, old, `INSERT INTO stored_outcomes (type, log, position, id, time, agent, session, action, operator)
+		VALUES ('verdict', 'L', 1, '1', now(), 'a', 's', 'ask', ''), ('verdict', 'L', 1, '2', now(), 'a', 's', 'allow', 'op')`)
+
+	a := open(t, dsn)
+	insert(t, a, Batch{Events: []Event{accepted(2, noon, "a", "other")}})
+	expect(t, a, "SELECT position, recipients, hosts FROM events ORDER BY position", "[1 [bo@b.test] []][2 [] []]")
+	expect(t, a, "SELECT outcome, decided_by, user_id FROM checks", "[approved op ann]")
+	if err := a.Erase(t.Context(), "ann"); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, a, "SELECT (SELECT count() FROM verdicts), count() FROM events", "[0 1]")
 }

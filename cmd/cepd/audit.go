@@ -53,10 +53,11 @@ type auditCommand struct {
 	Param  map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"The value of {NAME:Type} in --sql."`
 
 	// CEPD_AGENT and CEPD_SESSION name a guarded agent; left in a shell, they must not hide rows.
-	Agent   string `env:"-" help:"Report on this agent alone."`
-	Session string `env:"-" help:"Report on this session alone."`
-	Since   string `placeholder:"WHEN" help:"Report from this time on: 90m, 7d, 2026-03-01."`
-	Limit   uint64 `placeholder:"ROWS" help:"Print no more rows of a report than this."`
+	Agent    string `env:"-" help:"Report on this agent alone."`
+	Session  string `env:"-" help:"Report on this session alone."`
+	Since    string `placeholder:"WHEN" help:"Report from this time on: 90m, 7d, 2026-03-01."`
+	Internal string `placeholder:"DOMAIN,..." help:"Your own domains, which the report outbound leaves out."`
+	Limit    uint64 `placeholder:"ROWS" help:"Print no more rows of a report than this."`
 
 	Format table.Format `default:"table" enum:"table,json,tsv,csv" help:"table, json (an object a line), tsv or csv."`
 	Header *bool        `negatable:"" help:"Print the columns' names first. The default is to, except in tsv."`
@@ -79,7 +80,7 @@ func (c *auditCommand) Run(ctx context.Context) error {
 }
 
 func (c *auditCommand) query() (audit.Query, error) {
-	scope := audit.Scope{Agent: c.Agent, Session: c.Session, Limit: c.Limit}
+	scope := audit.Scope{Agent: c.Agent, Session: c.Session, Limit: c.Limit, Internal: c.Internal}
 	if c.Since != "" {
 		var err error
 		if scope.Since, err = audit.ParseSince(c.Since, time.Now()); err != nil {
@@ -93,7 +94,7 @@ func (c *auditCommand) query() (audit.Query, error) {
 		return audit.Query{}, errors.New("--param goes with --sql; a report takes --agent, --session, --since and --limit")
 	case c.Report != "":
 		return audit.Report(c.Report, scope)
-	case scope != audit.Scope{}:
+	case scope != audit.Scope{Internal: c.Internal}:
 		return audit.Query{}, errors.New("--agent, --session, --since and --limit narrow a report; with --sql, write the condition in the query")
 	}
 	return audit.Query{SQL: c.SQL, Parameters: c.Param}, nil

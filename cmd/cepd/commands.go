@@ -35,9 +35,11 @@ type commands struct {
 	Autonomy  autonomyCommand  `cmd:"" group:"Operate" help:"Show or set how far agents' proposals go unattended."`
 	Rollout   rolloutCommand   `cmd:"" group:"Operate" help:"Move a proposal or a pattern to shadow, a canary or enforced."`
 	Rollback  rollbackCommand  `cmd:"" group:"Operate" help:"Undo a rollout in one step."`
+	History   historyCommand   `cmd:"" group:"Operate" help:"List a pattern's versions, compare two, or go back to one."`
 	Alerts    alertsCommand    `cmd:"" group:"Operate" help:"List and test the webhooks that alerts go to."`
 	Creds     credsCommand     `cmd:"" group:"Operate" help:"Issue, list and revoke the tokens of agents and operators."`
 	Audit     auditCommand     `cmd:"" group:"Operate" help:"Query the archive, in SQL or with a named report."`
 	Ledger    ledgerCommand    `cmd:"" group:"Operate" help:"List, export and verify the record of every change."`
+	Erase     eraseCommand     `cmd:"" group:"Operate" help:"Erase one user's data from the archive, and say what else still holds it."`
 	Export    exportCommand    `cmd:"" group:"Operate" help:"Write a stretch of the log, or an archived session, for replay and explain."`
 }

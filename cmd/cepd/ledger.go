@@ -27,13 +27,13 @@ type ledgerCommand struct {
 }
 
 // read returns up to limit entries before a number, oldest first.
-func (c *ledgerCommand) read(ctx context.Context, subject string, before uint64, limit int) (entries []ledger.Entry, _ error) {
+func (c *ledgerCommand) read(ctx context.Context, subject, search string, before uint64, limit int) (entries []ledger.Entry, _ error) {
 	for more := true; more && len(entries) < limit; {
 		var page struct {
 			Entries []ledger.Entry
 			More    bool
 		}
-		path := fmt.Sprintf("/v1/ledger?subject=%s&before=%d&limit=%d", url.QueryEscape(subject), before, min(1000, limit-len(entries)))
+		path := fmt.Sprintf("/v1/ledger?subject=%s&q=%s&before=%d&limit=%d", url.QueryEscape(subject), url.QueryEscape(search), before, min(1000, limit-len(entries)))
 		if err := c.Daemon.Get(ctx, path, &page); err != nil {
 			return nil, err
 		}
@@ -47,12 +47,13 @@ func (c *ledgerCommand) read(ctx context.Context, subject string, before uint64,
 
 type ledgerList struct {
 	Subject string `env:"-" help:"Only those about this, such as proposal:3 or files."`
+	Search  string `env:"-" placeholder:"TEXT" help:"Only those that hold this text."`
 	Limit   int    `default:"50" help:"The most to list."`
 	listFormat
 }
 
 func (c *ledgerList) Run(ctx context.Context, parent *ledgerCommand) error {
-	entries, err := parent.read(ctx, c.Subject, math.MaxInt64, c.Limit)
+	entries, err := parent.read(ctx, c.Subject, c.Search, math.MaxInt64, c.Limit)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ type ledgerShow struct {
 }
 
 func (c *ledgerShow) Run(ctx context.Context, parent *ledgerCommand) error {
-	entries, err := parent.read(ctx, "", uint64(c.Number)+1, 1)
+	entries, err := parent.read(ctx, "", "", uint64(c.Number)+1, 1)
 	if err != nil {
 		return err
 	}
@@ -149,5 +150,6 @@ func (c *ledgerVerify) verifyFile() (v ledger.Verification, _ error) {
 	if len(entries) == 0 {
 		return v, fmt.Errorf("%s holds no entry", c.File)
 	}
-	return ledger.Verify(entries, c.Head), nil
+	head, err := ledger.ReadHead(entries, c.Head)
+	return ledger.Verify(entries, head), err
 }

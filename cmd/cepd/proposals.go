@@ -64,6 +64,9 @@ func effectOf(e proposals.Effect) string {
 
 func sayProposal(p proposals.Proposal) {
 	say("Proposal %d (%s): %s.", p.ID, standing(p), effectOf(p.Effect))
+	for _, note := range p.Notes {
+		say("%s", note)
+	}
 	if p.Suspended != "" {
 		say("It no longer loads: %s", p.Suspended)
 	}
@@ -79,13 +82,16 @@ type proposalsShow struct {
 }
 
 func (c *proposalsShow) Run(ctx context.Context, parent *proposalsCommand) error {
-	var p proposals.Proposal
+	var p operator.ProposalDetail
 	if err := parent.Daemon.Get(ctx, fmt.Sprint("/v1/proposals/", c.ID), &p); err != nil {
 		return err
 	}
-	sayProposal(p)
+	sayProposal(p.Proposal)
 	for _, t := range p.History {
 		say("  %s  %s  %s  %s", t.Time.Format(time.DateTime), t.Who, strings.TrimSpace(t.Action+" "+t.Describe()), t.Why)
+	}
+	for _, diff := range p.Diffs {
+		p.YAML += "\n" + diff.Diff
 	}
 	_, err := fmt.Printf("\n%s\n", safeLines(p.YAML))
 	return err

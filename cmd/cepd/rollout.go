@@ -36,7 +36,7 @@ func (c *patternsCommand) Run(ctx context.Context) error {
 	columns := []string{"id", "stage", "action", "severity", "matches", "in_shadow", "errors", "source", "total_ms", "us_per_event"}
 	return printList(c.listFormat, answer.Patterns, "No pattern is in force.", columns, func(p operator.Pattern) []any {
 		total, each := replay.CostCells(window.Cost{Events: p.Tried, Time: time.Duration(p.Seconds * float64(time.Second))})
-		return []any{p.ID, proposals.StepOf(p.Info).Describe(), string(p.Action), string(p.Severity), p.Matches, p.ShadowMatches, p.Errors, p.Source, total, each}
+		return []any{p.ID, p.Step().Describe(), string(p.Action), string(p.Severity), p.Matches, p.ShadowMatches, p.Errors, p.Source, total, each}
 	})
 }
 
@@ -118,7 +118,7 @@ func movePattern(ctx context.Context, daemon remote.Flags, id, verb string, body
 	if answer.Pattern == nil {
 		say("The files no longer have %s.", id)
 	} else {
-		say("The pattern %s is now: %s.", id, proposals.StepOf(answer.Pattern.Info).Describe())
+		say("The pattern %s is now: %s.", id, answer.Pattern.Step().Describe())
 	}
 	return nil
 }

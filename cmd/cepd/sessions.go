@@ -26,6 +26,7 @@ type sessionsCommand struct {
 type sessionsList struct {
 	Agent       string `env:"-" help:"Only this agent's."`
 	Quarantined bool   `env:"-" help:"Only those in quarantine."`
+	Search      string `env:"-" placeholder:"TEXT" help:"Only those with this in the agent's name, their own or their role."`
 	Limit       int    `default:"100" help:"The most to list."`
 	listFormat
 }
@@ -35,12 +36,12 @@ func (c *sessionsList) Run(ctx context.Context, parent *sessionsCommand) error {
 		Sessions []core.SessionInfo
 		More     bool
 	}
-	path := fmt.Sprintf("/v1/sessions?agent=%s&quarantined=%t&limit=%d", url.QueryEscape(c.Agent), c.Quarantined, c.Limit)
+	path := fmt.Sprintf("/v1/sessions?agent=%s&q=%s&quarantined=%t&limit=%d", url.QueryEscape(c.Agent), url.QueryEscape(c.Search), c.Quarantined, c.Limit)
 	if err := parent.Daemon.Get(ctx, path, &answer); err != nil {
 		return err
 	}
 	if answer.More {
-		defer fmt.Fprintln(os.Stderr, "There may be more: see --limit and --agent.")
+		defer fmt.Fprintln(os.Stderr, "There are more: see --limit, --agent and --search.")
 	}
 	columns := []string{"agent", "session", "last_seen", "calls", "tokens", "cost", "quarantine"}
 	return printList(c.listFormat, answer.Sessions, "There is no such session.", columns, func(s core.SessionInfo) []any {
@@ -59,6 +60,7 @@ type sessionsOrder struct {
 	Agent      string `arg:"" help:"The agent."`
 	Session    string `arg:"" optional:"" help:"Its session."`
 	WholeAgent bool   `env:"-" help:"All of the agent, future sessions too."`
+	Unseen     bool   `env:"-" help:"Terminate it although the engine has not seen it."`
 	whyFlag
 }
 
@@ -68,6 +70,7 @@ func (c *sessionsOrder) Run(ctx context.Context, parent *sessionsCommand, parsed
 	}
 	verb, body := parsed.Selected().Name, c.body()
 	body["agent"], body["session"], body["whole_agent"] = c.Agent, c.Session, c.WholeAgent
+	body["unseen"] = c.Unseen
 	if err := parent.Daemon.Post(ctx, "/v1/sessions/"+verb, body, new(any)); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -8,6 +9,7 @@ import (
 	"github.com/cepd/cepd/internal/core/codec"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/rule"
+	"github.com/cepd/cepd/schemas"
 )
 
 // A session keeps the calls that wait for a result, and a few that have one, in case more follow.
@@ -112,10 +114,30 @@ func (d *decider) joinCall(s *session, result *event.Event) {
 		d.desk.close(waiting)
 		j := d.judge.match(asideJudgement, s, d.revive(s, joined.packed), "")
 		d.remember(s, j)
-		if waiting != nil && result.Attrs.Get("approved") == "true" {
+		approved := result.Attrs.Get("approved") == "true"
+		if waiting != nil && approved {
 			d.noteApproval(s, j.View)
 		}
+		if waiting != nil || approved {
+			d.reportRan(s, j.View.Event, approved)
+		}
 	}
+}
+
+// RanPattern names the match which records that a call ran although no operator had approved it.
+const RanPattern = "cepd.ran"
+
+// reportRan sends no verdict: the agent's own word must not turn its ask into an allow.
+func (d *decider) reportRan(s *session, call *event.Event, approved bool) {
+	match := newOutcome(schemas.TypeMatch, call, schemas.Log, RanPattern, "")
+	match.Severity, match.Mode = schemas.Medium, schemas.Enforce
+	match.Evidence, match.EvidencePositions = []string{match.EventID}, []uint64{match.Position}
+	match.Reason = "The call got a result while it waited for approval."
+	if approved {
+		match.Severity, match.Reason = schemas.Info, "The host says that its user approved the call, and it ran."
+		match.Operator = "host:" + cmp.Or(d.roster.userOf(s.Account.Agent, s.Name), "its user")
+	}
+	d.out.add(match)
 }
 
 // dropOldAnswers makes room for the call at index answered, which has just got its result.

@@ -35,11 +35,10 @@ func (d *decider) enrich(s *session, incoming *event.Event) {
 		d.joinCall(s, incoming)
 	}
 	d.abridgeUser(s, incoming)
-	s.inherit(incoming)
+	d.policy.identify(s, incoming)
 	if d.policy.readsFlow && d.roster.join(s, incoming) {
 		d.jobs.joined(s)
 	}
-	d.policy.identify(incoming)
 	d.policy.corrector.Labeller.Label(incoming)
 	s.count(incoming)
 }
@@ -206,8 +205,7 @@ func (d *decider) feedBack(s *session, subject *event.Event, match *schemas.Outc
 		Kind: event.Match, Tool: subject.Tool, CallID: subject.CallID, Args: subject.Args,
 		Labels: subject.Labels, TargetArgs: subject.TargetArgs, Attrs: event.Object(append(attrs, '}')), Totals: s.totals,
 	}
-	s.inherit(fed)
-	d.policy.identify(fed)
+	d.policy.identify(s, fed)
 	j := d.judge.match(asideJudgement, s, d.open(new(expr.View), s, fed), match.ID)
 	matches := d.judge.resolve(j, false)
 	if d.roster.exceeded(s.Account) == nil {

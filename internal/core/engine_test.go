@@ -117,7 +117,7 @@ func TestOperatorsQuarantineAndRelease(t *testing.T) {
 	h.order(Control{Type: Terminate, Agent: "a"}, "command terminate cepd.operator")
 	h.at(1e7).send(`"session":"new","check":true`, "verdict terminate cepd.operator")
 	h.send(`"agent":"b","check":true`, "verdict allow")
-	if sessions := h.engine.Sessions("", 2); len(sessions) != 2 || !sessions[0].Quarantined || sessions[0].Session != "" {
+	if sessions := h.engine.Sessions(SessionQuery{Limit: 2}); len(sessions) != 2 || !sessions[0].Quarantined || sessions[0].Session != "" {
 		t.Errorf("the sessions are %+v", sessions)
 	}
 	h.order(Control{Type: Release, Agent: "a"}, "")
@@ -134,7 +134,7 @@ func TestSessionsComeLatestFirst(t *testing.T) {
 	}
 	for agent, want := range map[string]string{"": "49 48 47 ", "a0": "48 46 44 ", "nobody": ""} {
 		got := ""
-		for _, info := range h.engine.Sessions(agent, 3) {
+		for _, info := range h.engine.Sessions(SessionQuery{Agent: agent, Limit: 3}) {
 			got += info.Session + " "
 		}
 		if got != want {

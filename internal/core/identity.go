@@ -14,8 +14,8 @@ type Identity struct {
 	Env  string `json:"env,omitempty"`
 }
 
-// identify holds an event to its agent's identity.
-func (p *policy) identify(e *event.Event) {
+// fixUser holds an event's user and environment to its agent's identity.
+func (p *policy) fixUser(e *event.Event) Identity {
 	fixed := p.config.Identities[e.Agent]
 	if p.config.IgnoreClaims {
 		e.Role, e.User, e.Env = "", "", ""
@@ -26,6 +26,19 @@ func (p *policy) identify(e *event.Event) {
 			e.User = e.User.With(key, event.Value(event.AppendQuoted(nil, value)))
 		}
 	}
+	return fixed
+}
+
+// identify gives an event the session's role, user, environment and root, as far as its agent may have them.
+func (p *policy) identify(s *session, e *event.Event) {
+	if len(p.config.Identities) == 0 && !p.config.IgnoreClaims {
+		s.inherit(e)
+		p.corrector.Labeller.BindRole(e)
+		return
+	}
+	p.fixUser(e) // so that the session keeps no false claim
+	s.inherit(e)
+	fixed := p.fixUser(e) // nor passes on one that it had before
 	if fixed.Role == "" {
 		p.corrector.Labeller.BindRole(e)
 		return

@@ -2,7 +2,9 @@ package core
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cepd/cepd/correct"
@@ -63,48 +65,73 @@ type SessionInfo struct {
 	Operator    string `json:"operator,omitempty"`
 }
 
-// Sessions returns up to limit sessions, of one agent if it is named: the
-// quarantined first, then the most recently seen.
-func (e *Engine) Sessions(ofAgent string, limit int) []SessionInfo {
-	var held, free []SessionInfo
+// SessionQuery selects sessions. Each text that is left empty selects all.
+type SessionQuery struct {
+	Limit   int    `json:"limit"`
+	Agent   string `json:"agent,omitempty"`
+	Session string `json:"session,omitempty"` // its agent's quarantine as a whole is listed too
+	Text    string `json:"text,omitempty"`    // in the agent's name, the session's or its role, in any letter case
+}
+
+func (q SessionQuery) selects(agent, name string, s *session) bool {
+	if q.Session != "" && name != q.Session && name != "" {
+		return false
+	}
+	has := func(text string) bool { return strings.Contains(strings.ToLower(text), q.Text) }
+	return q.Text == "" || has(agent) || has(name) || s != nil && s.extra != nil && has(s.extra.role)
+}
+
+// CompareSessions puts whole agents in quarantine first, then quarantined sessions, then the most recently seen.
+func CompareSessions(a, b SessionInfo) int {
+	rank := func(info SessionInfo) int {
+		return slices.Index([]bool{info.Session == "", info.Quarantined, true}, true)
+	}
+	return cmp.Or(rank(a)-rank(b), b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Session, b.Session))
+}
+
+// Sessions returns the first sessions that a query selects, in the order of CompareSessions.
+func (e *Engine) Sessions(q SessionQuery) []SessionInfo {
+	q.Text = strings.ToLower(q.Text)
+	var found []SessionInfo
 	for agentName, quarantines := range e.roster.quarantines {
-		if ofAgent != "" && agentName != ofAgent {
+		if q.Agent != "" && agentName != q.Agent {
 			continue
 		}
 		for name, why := range quarantines {
-			info := SessionInfo{Agent: agentName, Session: name, LastSeen: time.Unix(0, why.Since).UTC()}
-			if s := e.roster.find(agentName, name); s != nil {
+			info, s := SessionInfo{Agent: agentName, Session: name, LastSeen: time.Unix(0, why.Since).UTC()}, e.roster.find(agentName, name)
+			if s != nil {
 				info = s.info()
 			}
-			held = append(held, info.heldBy(why))
+			if q.selects(agentName, name, s) {
+				found = append(found, info.heldBy(why))
+			}
 		}
 	}
-	var live []*session
-	keepLatest := func() {
-		slices.SortFunc(live, func(a, b *session) int { return cmp.Compare(b.lastSeen, a.lastSeen) })
-		live = live[:min(limit, len(live))]
+	keepFirst := func() {
+		slices.SortFunc(found, CompareSessions)
+		found = found[:min(q.Limit, len(found))]
 	}
 	tooOld := int64(-1) // checks wait meanwhile, so most sessions must not need sorting
 	for name, account := range e.roster.space.Accounts {
-		if owner, ok := account.Owner.(*agent); ok && (ofAgent == "" || name == ofAgent) {
-			quarantined := e.roster.quarantines[name]
-			for s := range owner.sessions {
-				if s.lastSeen > tooOld && quarantined[s.Name] == nil && !s.isMirror() {
-					live = append(live, s)
-				}
-				if limit > 0 && len(live) > 2*limit {
-					keepLatest()
-					tooOld = live[limit-1].lastSeen
+		owner, ok := account.Owner.(*agent)
+		if !ok || q.Agent != "" && name != q.Agent {
+			continue
+		}
+		quarantined := e.roster.quarantines[name]
+		for s := range owner.sessions {
+			if (s.lastSeen >= tooOld || quarantined[""] != nil) && quarantined[s.Name] == nil && !s.isMirror() && q.selects(name, s.Name, s) {
+				found = append(found, s.info().heldBy(quarantined[""]))
+			}
+			if q.Limit > 0 && len(found) > 2*q.Limit {
+				keepFirst()
+				if tooOld = math.MaxInt64; !found[q.Limit-1].Quarantined {
+					tooOld = found[q.Limit-1].LastSeen.UnixNano()
 				}
 			}
 		}
 	}
-	keepLatest()
-	for _, s := range live {
-		free = append(free, s.info().heldBy(e.roster.quarantines.Of(s.Account.Agent, s.Name)))
-	}
-	slices.SortFunc(held, func(a, b SessionInfo) int { return b.LastSeen.Compare(a.LastSeen) })
-	return append(held, free...)[:min(limit, len(held)+len(free))]
+	keepFirst()
+	return found
 }
 
 func (s *session) info() SessionInfo {

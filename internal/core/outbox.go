@@ -19,6 +19,7 @@ type outbox struct {
 
 // add returns the outcome in its place, which holds until the next is added.
 func (o *outbox) add(outcome schemas.Outcome) *schemas.Outcome {
+	outcome.User = o.roster.userOf(outcome.Agent, outcome.Session)
 	o.effects.Outcomes = append(o.effects.Outcomes, outcome)
 	return &o.effects.Outcomes[len(o.effects.Outcomes)-1]
 }

@@ -136,11 +136,14 @@ func (s *session) replaceVerdict(id uint64, verdict *schemas.Outcome) {
 	}
 }
 
-func encodeOutcome(outcome *schemas.Outcome) string {
+// encodeOutcome leaves out the user, whom the outbox names each time.
+func encodeOutcome(whole *schemas.Outcome) string {
+	outcome := *whole
+	outcome.User = ""
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(outcome); err != nil {
+	if err := encoder.Encode(&outcome); err != nil {
 		panic(err) // its arguments were checked when they came in
 	}
 	return text.String()

@@ -7,6 +7,7 @@ import (
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/core/state"
+	"github.com/cepd/cepd/schemas"
 )
 
 // roster holds the agents and their sessions, and what waits on them or holds them.
@@ -114,4 +115,16 @@ func (r *roster) exceeded(account *state.Account) *expr.LimitError {
 		return limitError(totalBytesLimit, "all agents together reached the limit of %d bytes of state", limits.TotalBytes)
 	}
 	return nil
+}
+
+// userOf returns the id of a session's user, if it has one that is no longer than a name.
+func (r *roster) userOf(agent, session string) string {
+	s := r.find(agent, session)
+	if s == nil || s.extra == nil {
+		return ""
+	}
+	if id := s.extra.user.Get("id").Text(); len(id) <= schemas.MaxNameBytes {
+		return id
+	}
+	return ""
 }

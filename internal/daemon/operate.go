@@ -31,10 +31,9 @@ func (d *Daemon) Order(ctx context.Context, control core.Control) (uint64, error
 	return d.Store.Append(ctx, d.Store.SessionControl(control.Agent, control.Session), control.Encode())
 }
 
-// Sessions lists up to limit sessions of each partition, whichever daemons run
-// them: those of one agent, if it is named. It fails rather than leave a partition out.
-func (d *Daemon) Sessions(ctx context.Context, agent string, limit int) ([]core.SessionInfo, error) {
-	return gather(ctx, d, lane.Query{Sessions: limit, Agent: agent}, func(a lane.Answer) []core.SessionInfo { return a.Sessions })
+// Sessions puts a query to each partition, whichever daemons run them. It fails rather than leave one out.
+func (d *Daemon) Sessions(ctx context.Context, query core.SessionQuery) ([]core.SessionInfo, error) {
+	return gather(ctx, d, lane.Query{Sessions: query}, func(a lane.Answer) []core.SessionInfo { return a.Sessions })
 }
 
 // Approvals lists the asks that wait, like Sessions. Nothing in them is masked.

@@ -152,7 +152,7 @@ func TestAnOperatorReachesEveryPartitionFromAnyDaemon(t *testing.T) {
 	}
 
 	order(core.Control{Type: core.Terminate, Agent: "a"})
-	listed, err := d.Sessions(t.Context(), "", 10)
+	listed, err := d.Sessions(t.Context(), core.SessionQuery{Limit: 10})
 	must(t, err)
 	for _, session := range sessions {
 		if !slices.ContainsFunc(listed, func(s core.SessionInfo) bool { return s.Session == session && s.Quarantined }) {

@@ -11,7 +11,6 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/cepd/cepd/internal/log/retry"
-	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"
 )
 
@@ -64,13 +63,9 @@ func (s *Server) readMetrics() (counters map[string][]counter, latency []*dto.Bu
 func (s *Server) sample() sample {
 	counters, latency := s.readMetrics()
 	now := sample{time: time.Now(), events: judgedEvents(counters), latency: latency}
-	for _, c := range counters["cepd_verdicts_total"] {
-		action := schemas.Action(c.labels["action"])
-		if now.checks += c.value; action == schemas.Ask {
-			now.asks += c.value
-		} else if action.AtLeast(schemas.Deny) {
-			now.refusals += c.value
-		}
+	totals := map[string]*uint64{"all": &now.checks, "asked": &now.asks, "refused": &now.refusals}
+	for _, c := range counters["cepd_checks_total"] {
+		*totals[c.labels["count"]] = c.value
 	}
 	return now
 }
@@ -130,10 +125,10 @@ func (s *Server) showActivity(r *request) (any, error) {
 	for i := range points {
 		points[i].P50, points[i].P99 = points[i].quantile(0.5, samples[0].latency), points[i].quantile(0.99, samples[0].latency)
 	}
-	body := object{"source": "archive", "step_seconds": step.Seconds(), "points": points}
+	body := object{"source": "archive", "since": since, "step_seconds": step.Seconds(), "points": points}
 	archive, missing := s.archive()
 	if archive != nil {
-		return body, countInArchive(r.ctx, archive, points, step)
+		return body, countInArchive(r.ctx, archive, since, points, step)
 	}
 	body["source"], body["notice"] = "daemon", missing+" These are this daemon's counts since it started."
 	return body, nil
@@ -164,14 +159,21 @@ func (p *Point) quantile(q float64, bounds []*dto.Bucket) *float64 {
 }
 
 // countInArchive replaces the counts by those of all daemons, and of all time.
-func countInArchive(ctx context.Context, archive *sink.Archive, points []Point, step time.Duration) error {
-	rows, err := archive.Query(ctx, `SELECT toUInt64(intDiv(toUnixTimestamp(time) - {start:Int64}, {step:Int64})) AS point,
-			count(), countIf(check), countIf(verdict = 'ask' AND (log, position) NOT IN (
-				SELECT log, position FROM matches
-				WHERE pattern = 'cepd.review' AND startsWith(reason, 'cleared') AND time >= toDateTime({start:Int64}))),
-			countIf(verdict IN ('deny', 'redirect', 'terminate'))
-		FROM events WHERE time >= toDateTime({start:Int64}) GROUP BY point`,
-		map[string]string{"start": fmt.Sprint(points[0].Time.Unix()), "step": fmt.Sprint(int64(step.Seconds()))})
+func countInArchive(ctx context.Context, archive *sink.Archive, since time.Time, points []Point, step time.Duration) error {
+	const point = "toUInt64(least(intDiv(toUnixTimestamp(time) - {start:Int64}, {step:Int64}), {last:Int64})) AS point"
+	const inPeriod = "time >= fromUnixTimestamp64Micro({since:Int64})"
+	rows, err := archive.Query(ctx, `SELECT point, sum(e), sum(c), sum(a), sum(r) FROM (
+			SELECT `+point+`, count() AS e, toUInt64(0) AS c, toUInt64(0) AS a, toUInt64(0) AS r FROM events WHERE `+inPeriod+` GROUP BY point
+			UNION ALL
+			SELECT `+point+`, toUInt64(0), count(), countIf(asked), countIf(outcome = 'refused') FROM checks WHERE `+inPeriod+` GROUP BY point
+		) GROUP BY point`,
+		map[string]string{
+			"since": fmt.Sprint(since.UnixMicro()), "start": fmt.Sprint(points[0].Time.Unix()),
+			"step": fmt.Sprint(int64(step.Seconds())), "last": fmt.Sprint(len(points) - 1),
+		})
+	for i := range points {
+		points[i] = Point{Time: points[i].Time, P50: points[i].P50, P99: points[i].P99}
+	}
 	if err != nil {
 		return err
 	}

@@ -128,6 +128,12 @@ const awsKey = "AKIA" + "IOSFODNN7QQQQQQQ"
 
 func wantActivity(c client, source string, want operator.Point) {
 	c.t.Helper()
+	awaitActivity(c, source, want, true)
+}
+
+// A daemon has latencies only of the checks that it has judged since its start.
+func awaitActivity(c client, source string, want operator.Point, hasLatencies bool) {
+	c.t.Helper()
 	cepdtest.Eventually(c.t, fmt.Sprintf("the activity adds up to %+v", want), func() bool {
 		var activity struct {
 			Source string
@@ -140,6 +146,6 @@ func wantActivity(c client, source string, want operator.Point) {
 			sum.Events, sum.Checks, sum.Asks, sum.Refusals = sum.Events+p.Events, sum.Checks+p.Checks, sum.Asks+p.Asks, sum.Refusals+p.Refusals
 			timed = timed || p.P99 != nil && *p.P50 > 0 && *p.P99 >= *p.P50
 		}
-		return activity.Source == source && len(activity.Points) == 121 && timed && fmt.Sprint(sum) == fmt.Sprint(want)
+		return activity.Source == source && len(activity.Points) == 121 && (timed || !hasLatencies) && fmt.Sprint(sum) == fmt.Sprint(want)
 	})
 }

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,9 +23,9 @@ import (
 )
 
 const (
-	requestTimeout = 30 * time.Second
-	maxBodyBytes   = 8 << 20
-	maxWhyBytes    = 2000
+	requestTimeout   = 30 * time.Second
+	maxBodyBytes     = 8 << 20
+	maxWhyCharacters = 2000
 )
 
 type object = map[string]any
@@ -33,42 +35,72 @@ type handler func(*request) (any, error)
 
 type created struct{ body any }
 
+func (s *Server) routes() map[creds.Role]map[string]handler {
+	return map[creds.Role]map[string]handler{
+		creds.Viewer: {
+			"GET /v1/status":                 s.status,
+			"GET /v1/approvals":              s.listApprovals,
+			"GET /v1/approvals/{id}":         s.showApproval,
+			"GET /v1/answers":                s.showAnswer,
+			"GET /v1/sessions":               s.listSessions,
+			"GET /v1/timeline":               s.timeline,
+			"GET /v1/matches":                s.matches,
+			"GET /v1/matches/search":         s.searchMatches,
+			"GET /v1/activity":               s.showActivity,
+			"GET /v1/patterns":               s.listPatterns,
+			"GET /v1/patterns/{id}":          s.showPattern,
+			"GET /v1/patterns/{id}/versions": s.showHistory,
+			"GET /v1/patterns/{id}/diff":     s.showDiff,
+			"GET /v1/definitions":            s.definitions,
+			"POST /v1/lint":                  s.lint,
+			"POST /v1/test":                  s.test,
+			"POST /v1/try":                   s.try,
+			"GET /v1/autonomy":               s.autonomy,
+			"POST /v1/backtests":             s.backtest,
+			"GET /v1/ledger":                 s.listLedger,
+			"GET /v1/ledger/verify":          s.verifyLedger,
+			"GET /v1/alerts":                 s.listWebhooks,
+			"GET /v1/erasures":               s.showErasure,
+		},
+		creds.Approver: {
+			"POST /v1/approvals/{id}/approve": s.approve,
+			"POST /v1/approvals/{id}/refuse":  s.refuse,
+			"POST /v1/sessions/terminate":     s.terminate,
+			"POST /v1/sessions/release":       s.release,
+			"POST /v1/alerts/test":            s.testWebhooks,
+		},
+		creds.Admin: {
+			"POST /v1/patterns/{id}/rollout":    s.rolloutPattern,
+			"POST /v1/patterns/{id}/rollback":   s.rollbackPattern,
+			"POST /v1/patterns/{id}/restore":    s.restore,
+			"POST /v1/patterns/{id}/exemptions": s.exempt,
+			"POST /v1/proposals/{id}/rollout":   s.rollout,
+			"POST /v1/proposals/{id}/rollback":  s.withdraw(s.desk.Rollback),
+			"POST /v1/proposals/{id}/reject":    s.withdraw(s.desk.Reject),
+			"PUT /v1/autonomy":                  s.setAutonomy,
+			"POST /v1/erasures":                 s.erase,
+		},
+	}
+}
+
+func (h handler) needing(role creds.Role) handler {
+	return func(r *request) (any, error) {
+		if err := r.needs(role); err != nil {
+			return nil, err
+		}
+		return h(r)
+	}
+}
+
 func (s *Server) route() {
-	for pattern, h := range map[string]handler{
-		"GET /v1/status":                   s.status,
-		"GET /v1/approvals":                s.listApprovals,
-		"GET /v1/approvals/{id}":           s.showApproval,
-		"POST /v1/approvals/{id}/approve":  s.approve,
-		"POST /v1/approvals/{id}/refuse":   s.refuse,
-		"GET /v1/sessions":                 s.listSessions,
-		"POST /v1/sessions/terminate":      s.terminate,
-		"POST /v1/sessions/release":        s.release,
-		"GET /v1/timeline":                 s.timeline,
-		"GET /v1/matches":                  s.matches,
-		"GET /v1/activity":                 s.showActivity,
-		"GET /v1/patterns":                 s.listPatterns,
-		"GET /v1/patterns/{id}":            s.showPattern,
-		"POST /v1/patterns/{id}/rollout":   s.rolloutPattern,
-		"POST /v1/patterns/{id}/rollback":  s.rollbackPattern,
-		"GET /v1/definitions":              s.definitions,
-		"POST /v1/lint":                    s.lint,
-		"POST /v1/test":                    s.test,
-		"POST /v1/try":                     s.try,
-		"POST /v1/proposals/{id}/rollout":  s.rollout,
-		"POST /v1/proposals/{id}/rollback": s.withdraw(s.desk.Rollback),
-		"POST /v1/proposals/{id}/reject":   s.withdraw(s.desk.Reject),
-		"GET /v1/autonomy":                 s.autonomy,
-		"PUT /v1/autonomy":                 s.setAutonomy,
-		"POST /v1/backtests":               s.backtest,
-		"GET /v1/ledger":                   s.listLedger,
-		"GET /v1/ledger/verify":            s.verifyLedger,
-		"GET /v1/alerts":                   s.listWebhooks,
-		"POST /v1/alerts/test":             s.testWebhooks,
-	} {
-		s.daemon.Mux.Handle(pattern, sameOrigin(s.daemon.Gate.Operators(h)))
+	gate := s.routeSignIn()
+	for role, routes := range s.routes() {
+		for pattern, h := range routes {
+			s.daemon.Mux.Handle(pattern, sameOrigin(gate.Operators(h.needing(role))))
+		}
 	}
 	// The ledger names who proposed, so an agent needs its token even on loopback.
-	named := s.daemon.Gate
+	named := gate
 	named.Anonymous = false
 	for pattern, h := range map[string]handler{
 		"GET /v1/proposals":      s.listProposals,
@@ -142,13 +174,22 @@ func (r *request) identity() creds.Identity { return creds.From(r.Context()) }
 func (r *request) who() string              { return proposals.Who(r.identity()) }
 func (r *request) query(name string) string { return r.URL.Query().Get(name) }
 
+func (r *request) needs(role creds.Role) error {
+	if held := creds.RoleFrom(r.Context()); !held.Includes(role) {
+		return refusal.New(refusal.Forbidden, "this needs the role %s, and yours is %s", role, held)
+	}
+	return nil
+}
+
 func (r *request) fail(format string, args ...any) {
 	r.err = cmp.Or(r.err, refusal.New(refusal.Invalid, format, args...))
 }
 
 func (r *request) decode(into any) error {
 	if text := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\ufeff"))); len(text) > 0 {
-		if err := json.Unmarshal(text, into, json.RejectUnknownMembers(true)); err != nil {
+		if err := json.Unmarshal(text, into, json.RejectUnknownMembers(true)); errors.Is(err, errLongWhy) {
+			r.fail("%v", errLongWhy)
+		} else if err != nil {
 			r.fail("the body is not the JSON that this route takes: %v", err)
 		}
 	}
@@ -193,10 +234,12 @@ type reason struct {
 
 type why string
 
+var errLongWhy = fmt.Errorf("the note is over the limit of %d characters", maxWhyCharacters)
+
 // UnmarshalText bounds what goes into the ledger for good.
 func (w *why) UnmarshalText(text []byte) error {
-	if *w = why(text); len(text) > maxWhyBytes {
-		return errors.New("why is over the limit of " + strconv.Itoa(maxWhyBytes) + " bytes")
+	if *w = why(text); utf8.RuneCount(text) > maxWhyCharacters {
+		return errLongWhy
 	}
 	return nil
 }

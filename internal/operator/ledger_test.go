@@ -22,6 +22,7 @@ func TestEditsToTheFilesAreEntered(t *testing.T) {
 	t.Parallel()
 	c := start(t, cepdtest.Options{Patterns: guard})
 	c.awaitEdits(1)
+	c.await("the token is entered", "/v1/ledger", `"issue"`)
 	c.check("s", "read")
 	c.writePatterns(guard + "---\n" + readThenSend)
 	contains(t, c.awaitEdits(2)[0].Detail, `"added":["read-then-send"]`, `+id: read-then-send`)
@@ -34,14 +35,14 @@ func TestEditsToTheFilesAreEntered(t *testing.T) {
 	if edits := c.awaitEdits(3); len(edits) != 3 || edits[0].Why != "a daemon started" {
 		t.Fatalf("the edits: %+v", edits)
 	}
-	contains(t, c.run(0, "ledger", "show", "4"), `changed: ["pay"]`, `removed: ["read-then-send"]`, "\n-then: {action: ask", "\n+then: {action: log")
+	contains(t, c.run(0, "ledger", "show", "5"), `changed: ["pay"]`, `removed: ["read-then-send"]`, "\n-then: {action: ask", "\n+then: {action: log")
 
 	verified := c.run(0, "ledger", "verify")
-	contains(t, verified, "intact: 4 entries", "Only the chain was checked")
+	contains(t, verified, "intact: 5 entries", "Only the chain was checked")
 	head, export := verified[len(verified)-65:len(verified)-1], c.run(0, "ledger", "export")
 	c.Stop()
 	c.run(0, "ledger", "verify", cepdtest.WriteFile(t, "l.jsonl", "\ufeff"+strings.ReplaceAll(export, "\n", "\r\n")), "--head", head)
-	contains(t, c.run(1, "ledger", "verify", cepdtest.WriteFile(t, "l.jsonl", strings.Replace(export, "action: log", "action: ask", 1))), "entry 4 was altered")
+	contains(t, c.run(1, "ledger", "verify", cepdtest.WriteFile(t, "l.jsonl", strings.Replace(export, "action: log", "action: ask", 1))), "entry 5 was altered")
 }
 
 func TestARolloutKeepsTheFilesAndFlagsThatAnotherDaemonPutInForce(t *testing.T) {
@@ -64,6 +65,7 @@ func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 		"--partitions", "2", "--alerts", cepdtest.WriteFile(t, "a.yaml", "webhooks: [{url: '"+receiver.URL+"', severity: medium}]"),
 	}}
 	a, b := start(t, options), start(t, options)
+	cepdtest.Eventually(t, "both tokens are entered", func() bool { return strings.Count(a.get("/v1/ledger"), `"issue"`) == 2 })
 	a.PatternsFile = options.Sources[0]
 	a.writePatterns(guard + "# edited\n")
 	b.awaitEdits(2)
@@ -96,11 +98,11 @@ func TestSeveralDaemonsShareOneLedger(t *testing.T) {
 	if edits := survivor.ledger("files"); len(edits) != 2 {
 		t.Errorf("the edits: %+v", edits)
 	}
-	contains(t, survivor.run(0, "ledger", "verify"), "intact: 7 entries")
+	contains(t, survivor.run(0, "ledger", "verify"), "intact: 9 entries")
 
-	_, err = js.Publish(t.Context(), ledger.Subject, []byte(`{"v":1,"number":8,"action":"autonomy","detail":"{\"level\":3}"}`))
+	_, err = js.Publish(t.Context(), ledger.Subject, []byte(`{"v":1,"number":10,"action":"autonomy","detail":"{\"level\":3}"}`))
 	must(t, err)
-	contains(t, survivor.run(1, "ledger", "verify"), "entry 8 was altered")
-	survivor.await("the daemon warns", "/v1/status", "entry 8 was altered")
+	contains(t, survivor.run(1, "ledger", "verify"), "entry 10 was altered")
+	survivor.await("the daemon warns", "/v1/status", "entry 10 was altered")
 	contains(t, survivor.run(0, "autonomy"), "Level 1")
 }

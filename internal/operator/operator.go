@@ -21,11 +21,13 @@ import (
 	"github.com/cepd/cepd/internal/operator/alert"
 	"github.com/cepd/cepd/internal/operator/ledger"
 	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/operator/signin"
 )
 
 // Flags are this part's options of `cepd serve`, for kong.
 type Flags struct {
-	Alerts string `placeholder:"FILE" help:"A YAML file of webhooks to tell of matches."`
+	Alerts string       `placeholder:"FILE" help:"A YAML file of webhooks to tell of matches."`
+	SignIn signin.Flags `embed:"" group:"Sign-in"`
 }
 
 // Server is one daemon's.
@@ -34,6 +36,7 @@ type Server struct {
 	ledger   *ledger.Ledger
 	desk     *proposals.Desk
 	senders  []*alert.Sender
+	provider *signin.Provider // nil without sign-in
 	activity activity
 	stopping context.Context
 	started  time.Time
@@ -56,7 +59,12 @@ func Attach(ctx context.Context, d *daemon.Daemon, flags Flags) (*Server, error)
 	}
 	s.desk = &proposals.Desk{Ledger: s.ledger, Files: d.Files, Validate: d.Validate}
 	s.suspended.Store(new(map[int]string))
-	err := retry.Do(ctx, d.Board.Reporter("reading the ledger"), func() error {
+	provider, err := signin.New(flags.SignIn)
+	if err != nil {
+		return nil, err
+	}
+	s.provider = provider
+	err = retry.Do(ctx, d.Board.Reporter("reading the ledger"), func() error {
 		_, err := s.ledger.Read(ctx)
 		if errors.Is(err, ledger.ErrNewer) {
 			return retry.Final(err)
@@ -104,7 +112,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer upkeep.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	for _, job := range []func(context.Context){s.enterEdits, s.followLedger, s.copyLedger, s.sampleActivity} {
+	for _, job := range []func(context.Context){s.enterEdits, s.followLedger, s.copyLedger, s.copyVersions, s.enterTokens, s.sampleActivity} {
 		upkeep.Go(func() { job(ctx) })
 	}
 	return s.daemon.Run(ctx)

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/cepd/cepd/internal/inspect/secret"
 	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/text/duration"
 	"github.com/cepd/cepd/patterns"
 	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/sink"
@@ -23,6 +27,9 @@ type Pattern struct {
 	Hits
 	Cost
 }
+
+// Step is the stage with its share.
+func (p Pattern) Step() proposals.Step { return proposals.Judging(p.Info, p.Stage == proposals.Shadow) }
 
 // Cost is what a pattern has taken of this daemon's lanes since it started, estimated from a sample.
 type Cost struct {
@@ -69,9 +76,9 @@ func (s *Server) patterns(r *request, set *patterns.Set) (Patterns, error) {
 		list.CountsSource, list.Notice, list.Since = "daemon", missing+" These are this daemon's counts since it started.", s.started
 		hits, list.Events = s.hitsSinceStart()
 	}
-	costs := s.costs()
+	costs, observe := s.costs(), s.daemon.Settings().Observe
 	for _, info := range set.Patterns() {
-		p := Pattern{Cost: costs[info.ID], Info: info, Stage: proposals.StepOf(info).Stage, Proposal: proposals.Of(info.Source), Hits: hits[info.ID]}
+		p := Pattern{Cost: costs[info.ID], Info: info, Stage: proposals.Judging(info, observe).Stage, Proposal: proposals.Of(info.Source), Hits: hits[info.ID]}
 		_, moved := state.Moved[info.ID]
 		p.Moved, p.HitRate = moved && p.Proposal == 0, float64(p.Matches)/float64(max(list.Events, 1))
 		list.Patterns = append(list.Patterns, p)
@@ -81,9 +88,9 @@ func (s *Server) patterns(r *request, set *patterns.Set) (Patterns, error) {
 
 func hitsInArchive(ctx context.Context, archive *sink.Archive, since time.Time) (hits map[string]Hits, events uint64, _ error) {
 	rows, err := archive.Query(ctx, `SELECT pattern, count(), countIf(mode = 'shadow'), countIf(error != ''), max(time), argMaxIf(error, time, error != '')
-		FROM matches WHERE time >= toDateTime({since:Int64}) GROUP BY pattern
-		UNION ALL SELECT '', count(), 0, 0, max(time), '' FROM events WHERE time >= toDateTime({since:Int64})`,
-		map[string]string{"since": fmt.Sprint(since.Unix())})
+		FROM matches WHERE time >= fromUnixTimestamp64Micro({since:Int64}) GROUP BY pattern
+		UNION ALL SELECT '', count(), 0, 0, max(time), '' FROM events WHERE time >= fromUnixTimestamp64Micro({since:Int64})`,
+		map[string]string{"since": fmt.Sprint(since.UnixMicro())})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -135,8 +142,13 @@ func (s *Server) showPattern(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	state, err := s.desk.State(r.ctx)
+	if err != nil {
+		return nil, err
+	}
 	list, err := s.patterns(r, set)
-	body := object{"yaml": documentOf(set, info)}
+	tuning := set.Tuning(info.ID)
+	body := object{"yaml": (&proposals.Texts{State: state, Set: set}).Of(info), "exemptions": tuning.Exemptions, "overrides": tuning.Overrides}
 	for _, p := range list.Patterns {
 		if p.ID == info.ID {
 			body["pattern"] = p
@@ -145,27 +157,45 @@ func (s *Server) showPattern(r *request) (any, error) {
 	return body, err
 }
 
-// documentOf returns the YAML document in which a pattern stands, as it was written.
-func documentOf(set *patterns.Set, info patterns.Info) string {
-	var document strings.Builder
-	for _, source := range set.Sources() {
-		for _, file := range source.Files {
-			if source.Name != info.Source || file.Path != info.File {
-				continue
-			}
-			for i, line := range strings.SplitAfter(file.Text, "\n") {
-				if !strings.HasPrefix(line, "---") || i+1 == info.Line {
-					document.WriteString(line)
-				} else if i+1 > info.Line {
-					break
-				} else {
-					document.Reset()
-				}
-			}
-			return document.String()
+// exempt adds an exemption as a proposal that is enforced at once, so rolling that back ends it.
+func (s *Server) exempt(r *request) (any, error) {
+	var body struct {
+		Agent   string `json:"agent"`
+		Session string `json:"session"`
+		User    string `json:"user"`
+		When    string `json:"when"`
+		For     string `json:"for"`
+		Why     why    `json:"why"`
+	}
+	if err := r.decode(&body); err != nil {
+		return nil, err
+	}
+	var clauses []string
+	for _, part := range [][2]string{{"event.agent", body.Agent}, {"event.session", body.Session}, {`string(event.user.?id.orValue(""))`, body.User}} {
+		if part[1] != "" {
+			clauses = append(clauses, part[0]+" == "+strconv.Quote(part[1]))
 		}
 	}
-	return ""
+	if strings.TrimSpace(body.When) != "" {
+		clauses = append(clauses, "("+body.When+")")
+	}
+	if len(clauses) == 0 {
+		r.fail(`say what is exempt: an "agent", a "session", a "user", or a condition as "when"`)
+	}
+	var until time.Time
+	if body.For != "" {
+		length, err := duration.Parse(body.For)
+		if until = time.Now().Add(length).UTC().Truncate(time.Second); err != nil {
+			r.fail("for: %v", err)
+		}
+	}
+	id := proposals.BaseID(r.PathValue("id"))
+	if _, err := proposals.Find(s.daemon.Patterns(), id); cmp.Or(r.err, err) != nil {
+		return nil, cmp.Or(r.err, err)
+	}
+	text, _ := yaml.Marshal(object{"override": id, "unless": proposals.Unless(strings.Join(clauses, " && "), until)}) // only text
+	number, err := s.desk.Enact(r.ctx, r.who(), string(text), string(body.Why))
+	return s.afterTransition(r, number, body.Why, err)
 }
 
 func (s *Server) definitions(*request) (any, error) {

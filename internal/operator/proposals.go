@@ -25,9 +25,18 @@ type rollout struct {
 }
 
 func (s *Server) shown(p *proposals.Proposal) proposals.Proposal {
-	shown := *p
+	shown := p.Shown(s.daemon.Patterns(), s.daemon.Settings().Observe)
 	if p.State == proposals.Active {
 		shown.Suspended = (*s.suspended.Load())[p.ID]
+	}
+	return shown
+}
+
+// shownTo keeps the files' names from an agent.
+func (s *Server) shownTo(r *request, p *proposals.Proposal) proposals.Proposal {
+	shown := s.shown(p)
+	if r.identity().Kind != creds.Operator {
+		shown.Notes = nil
 	}
 	return shown
 }
@@ -56,7 +65,7 @@ func (s *Server) listProposals(r *request) (any, error) {
 	var list []proposals.Proposal
 	for _, p := range slices.Backward(state.Proposals) {
 		if r.maySee(p) && (wanted == "" || p.State == wanted) {
-			list = append(list, s.shown(p))
+			list = append(list, s.shownTo(r, p))
 		}
 	}
 	return object{"proposals": list}, nil
@@ -76,7 +85,17 @@ func (s *Server) proposal(r *request, id int) (any, error) {
 	if err != nil || !r.maySee(p) {
 		return nil, refusal.New(refusal.NotFound, "there is no proposal %d", id)
 	}
-	return s.shown(p), nil
+	detail := ProposalDetail{Proposal: s.shownTo(r, p)}
+	if r.identity().Kind == creds.Operator {
+		detail.Diffs = s.diffsOf(state, p)
+	}
+	return detail, nil
+}
+
+// ProposalDetail is a proposal with how it differs from what judges.
+type ProposalDetail struct {
+	proposals.Proposal
+	Diffs []Diff `json:"diffs,omitempty"`
 }
 
 func (s *Server) propose(r *request) (any, error) {
@@ -87,6 +106,11 @@ func (s *Server) propose(r *request) (any, error) {
 	}
 	if err := r.decode(&body); err != nil {
 		return nil, err
+	}
+	if r.identity().Kind == creds.Operator && !body.DryRun {
+		if err := r.needs(creds.Approver); err != nil {
+			return nil, err
+		}
 	}
 	turn := s.drafting
 	if who := r.identity(); who.Kind != creds.Operator {

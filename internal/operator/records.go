@@ -7,9 +7,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cepd/cepd/internal/access/creds"
 	"github.com/cepd/cepd/internal/operator/alert"
 	"github.com/cepd/cepd/internal/operator/ledger"
 	"github.com/cepd/cepd/internal/operator/proposals"
+	"github.com/cepd/cepd/internal/operator/refusal"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -17,7 +19,7 @@ import (
 func (s *Server) status(r *request) (any, error) {
 	status, set, inForce := s.daemon.Status(), s.daemon.Patterns(), s.inForce.Load()
 	body := object{
-		"operator": r.identity().Name, "ready": status.Ready, "problems": status.Problems, "warnings": status.Warnings,
+		"operator": r.identity().Name, "role": creds.RoleFrom(r.Context()), "ready": status.Ready, "problems": status.Problems, "warnings": status.Warnings,
 		"archive": status.Archive, "observe": inForce != nil && inForce.Config.Observe,
 		"patterns": len(set.Patterns()), "patterns_hash": set.Hash(), "autonomy": nil, "approvals": nil, "candidates": nil,
 	}
@@ -41,7 +43,7 @@ func (s *Server) listLedger(r *request) (any, error) {
 	entries, err := s.ledger.Read(r.ctx)
 	var page []ledger.Entry
 	for _, e := range slices.Backward(entries) {
-		if e.Number < before && (subject == "" || e.Subject == subject) && len(page) <= limit {
+		if e.Number < before && (subject == "" || e.Subject == subject) && len(page) <= limit && mentions(r.query("q"), e.Who, e.Action, e.Subject, e.Why, e.Detail) {
 			page = append(page, e)
 		}
 	}
@@ -60,7 +62,11 @@ func (s *Server) verifyLedger(r *request) (any, error) {
 		}
 	}
 	entries, err := s.ledger.Stored(ctx)
-	v := ledger.Verify(entries, r.query("head"))
+	head, typo := ledger.ReadHead(entries, r.query("head"))
+	if typo != nil {
+		return nil, refusal.New(refusal.Invalid, "%v", typo)
+	}
+	v := ledger.Verify(entries, head)
 	if missing == "" {
 		v.Compare(entries, copied)
 	} else {

@@ -90,6 +90,13 @@ func (s *Server) reconcile(ctx context.Context, state *proposals.State, inForce 
 		}
 	}
 	s.noteSuspended(layers.Suspended)
+	var idle []error
+	for _, p := range state.Proposals {
+		for _, note := range p.EditsBeneath(inForce.Patterns) {
+			idle = append(idle, errors.New(note))
+		}
+	}
+	s.daemon.Board.Report("the pattern files", errors.Join(idle...))
 	if !proposals.SameSources(sources[len(files):], layers.Sources) {
 		_, err = s.daemon.Reconfigure(ctx, daemon.Change{Reason: "the ledger was ahead of the patterns in force"})
 	}

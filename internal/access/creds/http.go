@@ -10,6 +10,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/cepd/cepd/internal/access/dial"
 )
 
 // Gate decides who an HTTP request is from. It answers 401 or 403 with {"error": cause}.
@@ -17,15 +19,25 @@ type Gate struct {
 	Store *Store
 	// Anonymous lets a client on loopback act as any agent without a token.
 	Anonymous bool
-	Log       *slog.Logger
+	// Others, if set, verifies the tokens that cepd did not issue.
+	Others func(ctx context.Context, token string) (Credential, error)
+	Log    *slog.Logger
 }
 
 type identityKey struct{}
 
 // From returns the identity that a Gate found for the request.
 func From(ctx context.Context) Identity {
-	who, _ := ctx.Value(identityKey{}).(Identity)
-	return who
+	held, _ := ctx.Value(identityKey{}).(Credential)
+	return held.Identity
+}
+
+// RoleFrom returns the role of the operator that a Gate found. Anyone else has none.
+func RoleFrom(ctx context.Context) Role {
+	if held, _ := ctx.Value(identityKey{}).(Credential); held.Kind == Operator {
+		return held.OperatorRole()
+	}
+	return ""
 }
 
 // Agents admits agents. The handler must hold each event to From(ctx).MayActAs.
@@ -50,8 +62,8 @@ func (g Gate) admit(next http.Handler, needed string, kinds ...Kind) http.Handle
 		case errors.Is(err, ErrUnknownToken):
 			refuse(w, http.StatusUnauthorized, err.Error())
 		case err != nil:
-			g.Log.Error("cannot read the credentials, so every token is refused", "error", err)
-			refuse(w, http.StatusServiceUnavailable, "the daemon cannot read its credentials file")
+			g.Log.Error("cannot check tokens, so they are refused", "error", err)
+			refuse(w, http.StatusServiceUnavailable, "the daemon cannot check tokens: see its log")
 		case slices.Contains(kinds, who.Kind):
 			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), identityKey{}, who)))
 		case who.Kind == "" || who.Kind == Anonymous:
@@ -62,20 +74,22 @@ func (g Gate) admit(next http.Handler, needed string, kinds ...Kind) http.Handle
 	})
 }
 
-func (g Gate) identify(r *http.Request) (Identity, error) {
+func (g Gate) identify(r *http.Request) (Credential, error) {
 	header := r.Header.Get("Authorization")
 	if header == "" {
 		if g.Anonymous && fromLocalProgram(r) {
-			return Identity{Kind: Anonymous}, nil
+			return Credential{Identity: Identity{Kind: Anonymous}}, nil
 		}
-		return Identity{}, nil
+		return Credential{}, nil
 	}
 	scheme, token, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return Identity{}, ErrUnknownToken
+		return Credential{}, ErrUnknownToken
 	}
-	credential, err := g.Store.Verify(strings.TrimSpace(token))
-	return credential.Identity, err
+	if token = strings.TrimSpace(token); g.Others != nil && !strings.HasPrefix(token, dial.TokenPrefix) {
+		return g.Others(r.Context(), token)
+	}
+	return g.Store.Verify(token)
 }
 
 // fromLocalProgram leaves out those who merely borrow a loopback address: a web

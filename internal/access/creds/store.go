@@ -84,7 +84,17 @@ type Credential struct {
 type file struct {
 	Version     int          `json:"version"`
 	Credentials []Credential `json:"credentials"`
+	Revoked     []Revocation `json:"revoked,omitempty"`
 }
+
+// Revocation is kept of a revoked token, so that the ledger learns of it even if no daemon ran.
+type Revocation struct {
+	Credential           // without its hashes
+	Time       time.Time `json:"revoked"`
+}
+
+// maxRevocations is how many of the latest are kept.
+const maxRevocations = 1000
 
 // ErrUnknownToken says that a token was never issued, has been revoked, or has expired.
 var ErrUnknownToken = errors.New("unknown or revoked token")
@@ -107,21 +117,31 @@ func (s *Store) Path() string { return s.path }
 
 // List returns the credentials, oldest first.
 func (s *Store) List() ([]Credential, error) {
+	f, err := s.read()
+	return f.Credentials, err
+}
+
+// History returns the credentials, and the latest revocations.
+func (s *Store) History() ([]Credential, []Revocation, error) {
+	f, err := s.read()
+	return f.Credentials, f.Revoked, err
+}
+
+func (s *Store) read() (f file, _ error) {
 	data, err := os.ReadFile(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return f, nil
 	}
 	if err != nil {
-		return nil, err
+		return f, err
 	}
-	var f file
 	if err := json.Unmarshal(data, &f); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", s.path, err)
+		return file{}, fmt.Errorf("%s is damaged: %w", s.path, err)
 	}
 	if f.Version < firstVersion || f.Version > fileVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this cepd reads up to version %d", s.path, f.Version, fileVersion)
+		return file{}, fmt.Errorf("%s has format version %d, and this cepd reads up to version %d", s.path, f.Version, fileVersion)
 	}
-	return f.Credentials, nil
+	return f, nil
 }
 
 // Issue adds a credential and returns its token, which cannot be had again.
@@ -195,18 +215,26 @@ func (s *Store) update(change func([]Credential) ([]Credential, error)) error {
 	}
 	defer func() { _ = lock.Unlock() }()
 
-	all, err := s.List()
+	before, err := s.read()
 	if err != nil {
 		return err
 	}
-	if all, err = change(all); err != nil {
+	all, err := change(slices.Clone(before.Credentials))
+	if err != nil {
 		return err
+	}
+	revoked := before.Revoked
+	for _, gone := range before.Credentials {
+		if !slices.ContainsFunc(all, func(c Credential) bool { return c.ID == gone.ID }) {
+			gone.SHA256, gone.Bcrypt = "", ""
+			revoked = append(revoked[max(0, len(revoked)+1-maxRevocations):], Revocation{gone, time.Now().UTC().Truncate(time.Second)})
+		}
 	}
 	version := firstVersion
 	if slices.ContainsFunc(all, func(c Credential) bool { return c.Grant != Grant{} }) {
 		version = fileVersion
 	}
-	data, err := json.MarshalIndent(file{Version: version, Credentials: all}, "", "  ")
+	data, err := json.MarshalIndent(file{Version: version, Credentials: all, Revoked: revoked}, "", "  ")
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/inspect"
 	"github.com/cepd/cepd/internal/inspect/secret"
 	"github.com/cepd/cepd/internal/log/journal"
 	"github.com/cepd/cepd/internal/log/store"
@@ -40,7 +41,9 @@ func eventRow(log string, note *journal.Note, e *event.Event, record *tail.Messa
 		row.Agent = cmp.Or(store.Record(record).Agent, e.Agent)
 		row.Args, row.Calls, row.Text, row.Error, row.User, row.Attrs, row.Tokens, row.Cost = "", "", "", "", "", "", 0, 0
 	} else {
-		row.Targets = e.Targets()
+		reach := inspect.ReachOf(e)
+		row.Targets, row.Inferred = e.Targets(), e.Inferred
+		row.Hosts, row.Paths, row.Recipients = reach.Hosts, reach.Paths, reach.Recipients
 	}
 	if mask {
 		maskRow(&row, e.Kind, note)
@@ -64,8 +67,10 @@ func maskRow(row *sink.Event, kind event.Kind, note *journal.Note) {
 		return
 	}
 	row.Args = secret.MaskJSON(row.Args)
-	for i, target := range row.Targets {
-		row.Targets[i] = secret.Mask(target)
+	for _, list := range [][]string{row.Targets, row.Hosts, row.Paths, row.Recipients} {
+		for i, text := range list {
+			list[i] = secret.Mask(text)
+		}
 	}
 	if !asSent {
 		row.Text, row.Error = secret.Mask(row.Text), secret.Mask(row.Error)
@@ -92,7 +97,7 @@ func callsText(calls []event.Call) string {
 // rowBytes counts every part that can be long. The first release noted inherited parts of any size.
 func rowBytes(row *sink.Event) int {
 	bytes := len(row.Raw) + len(row.Args) + len(row.Calls) + len(row.Text) + len(row.Error) + len(row.User) + len(row.Attrs)
-	for _, text := range slices.Concat(row.Labels, row.Targets) {
+	for _, text := range slices.Concat(row.Labels, row.Targets, row.Hosts, row.Paths, row.Recipients) {
 		bytes += len(text)
 	}
 	return bytes

@@ -42,6 +42,7 @@ type Scope struct {
 	Agent, Session string
 	Since          time.Time
 	Limit          uint64
+	Internal       string // the company's own domains, with commas between them
 }
 
 // Reports lists the reports, a line each.
@@ -73,6 +74,9 @@ func Report(name string, s Scope) (Query, error) {
 	if !s.Since.IsZero() {
 		conditions = append(conditions, "time >= fromUnixTimestamp64Micro({since:Int64})")
 		parameters["since"] = strconv.FormatInt(max(0, s.Since.UnixMicro()), 10)
+	}
+	if strings.Contains(text, "{internal:") {
+		parameters["internal"] = strings.ReplaceAll(s.Internal, " ", "")
 	}
 	text = strings.ReplaceAll(text, "$selected", strings.Join(conditions, " AND "))
 	if s.Limit > 0 {

@@ -28,6 +28,7 @@ type Facts struct {
 	ArgReads     []Mention // keys read in a way that fails if they are absent
 	ArgGuards    []string  // keys whose presence is tested
 	Labels       []Mention
+	Definitions  []string // the macros, and such as "lists.staff"
 
 	issues []Issue
 }
@@ -103,9 +104,13 @@ func (f *factFinder) visit(e ast.Expr, locals []string) bool {
 		f.ReadsRuns = true
 	case f.compiler.varied[name] != nil:
 		f.use("event", event.Use{Fields: audienceFields})
+		f.Definitions = addNew(f.Definitions, name)
+	case f.compiler.constants[name] != nil:
+		f.Definitions = addNew(f.Definitions, name)
 	case f.scope.aggregate(name):
 		f.ReadsAggregates = true
 	case f.macroNamed(name) != nil:
+		f.Definitions = addNew(addNew(f.Definitions, name), f.macroNamed(name).Definitions...)
 		f.addMacro(&f.macroNamed(name).Facts, nodeOffset(f.ast, e))
 	}
 	return true

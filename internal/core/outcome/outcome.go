@@ -18,6 +18,7 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmpty
 // Masked returns the outcome without the secrets that it may quote.
 func Masked(o schemas.Outcome) schemas.Outcome {
 	o.Reason, o.Error = secret.Mask(o.Reason), secret.Mask(o.Error)
+	o.User = secret.Mask(o.User)
 	if o.Text != nil {
 		o.Text = new(secret.Mask(*o.Text))
 	}
@@ -56,7 +57,7 @@ func encodeWhole(o *schemas.Outcome, limit int) ([]byte, error) {
 
 func bare(o *schemas.Outcome, err error) schemas.Outcome {
 	short := schemas.Outcome{
-		Type: o.Type, ID: o.ID, Time: o.Time, Agent: o.Agent, Session: o.Session, EventID: o.EventID, Position: o.Position,
+		Type: o.Type, ID: o.ID, Time: o.Time, Agent: o.Agent, Session: o.Session, User: o.User, EventID: o.EventID, Position: o.Position,
 		Action: o.Action, Pattern: o.Pattern, PatternHash: o.PatternHash, Severity: o.Severity, CallID: o.CallID,
 		Mode: o.Mode, Suppressed: o.Suppressed, Expires: o.Expires, To: o.To, Operator: o.Operator,
 		Error: fmt.Sprintf("the %s cannot be sent in full: %v", o.Type, err),

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/core"
+	"github.com/cepd/cepd/schemas"
 	"github.com/cepd/cepd/window"
 )
 
@@ -29,5 +30,17 @@ func (l *run) watchTargets(effects *core.Effects) {
 			l.Log.Warn(report)
 			l.Metrics.UnseenTargets.Inc()
 		}
+	}
+}
+
+// countCheck counts as the archive's view of checks does.
+func (l *run) countCheck(verdict *schemas.Outcome, isFirst bool) {
+	if isFirst {
+		l.Metrics.Checks.WithLabelValues("all").Inc()
+	}
+	if verdict.Action.AtLeast(schemas.Deny) {
+		l.Metrics.Checks.WithLabelValues("refused").Inc()
+	} else if verdict.Action == schemas.Ask && !verdict.UnderReview() {
+		l.Metrics.Checks.WithLabelValues("asked").Inc()
 	}
 }

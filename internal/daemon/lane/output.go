@@ -115,6 +115,9 @@ func (l *run) emit(record core.Record, effects *core.Effects) {
 			o.keep(out, data)
 		}
 		l.count(out)
+		if isRepeat := i == answer && effects.Status != core.Accepted && effects.Status != core.Refused; out.Type == schemas.TypeVerdict && !isRepeat {
+			l.countCheck(out, i == answer)
+		}
 	}
 	o.notes.Add(record.Position, effects, o.encoded)
 	for _, a := range effects.Appends {

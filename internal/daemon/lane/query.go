@@ -14,10 +14,9 @@ import (
 
 // Query asks a lane's owner, whichever daemon that is, about its engine.
 type Query struct {
-	Sessions  int    `json:"sessions,omitempty"` // how many at most
-	Agent     string `json:"agent,omitempty"`    // whose sessions; empty is everyone's
-	Approvals bool   `json:"approvals,omitempty"`
-	Snapshot  bool   `json:"snapshot,omitempty"` // take one soon, so that the log can be purged
+	Sessions  core.SessionQuery `json:"select,omitzero"`
+	Approvals bool              `json:"approvals,omitempty"`
+	Snapshot  bool              `json:"snapshot,omitempty"` // take one soon, so that the log can be purged
 }
 
 // Answer is a lane's state at a position.
@@ -59,8 +58,8 @@ func (l *run) serveQueries(ctx context.Context) (stop func(), err error) {
 
 func (l *run) answerQuery(query Query) Answer {
 	answer := Answer{Position: l.cursor.Through}
-	if query.Sessions > 0 {
-		answer.Sessions = l.engine.Sessions(query.Agent, query.Sessions)
+	if query.Sessions.Limit > 0 {
+		answer.Sessions = l.engine.Sessions(query.Sessions)
 	}
 	if query.Approvals {
 		answer.Approvals = l.engine.Approvals()

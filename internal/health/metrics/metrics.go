@@ -11,6 +11,7 @@ import (
 type Metrics struct {
 	Registry *prometheus.Registry
 
+	Checks                                                   *prometheus.CounterVec
 	Events, Matches, MatchErrors, Verdicts, Commands, Limits *prometheus.CounterVec
 	CheckSeconds, TurnSeconds                                prometheus.Histogram
 
@@ -54,6 +55,7 @@ func New() *Metrics {
 		Matches:        counters("matches_total", "Matches.", "pattern", "action", "mode"),
 		MatchErrors:    counters("match_errors_total", "Matches that report an error.", "pattern"),
 		Verdicts:       counters("verdicts_total", "Verdicts on checks.", "action"),
+		Checks:         counters("checks_total", "Valid checks that are no retries: all, those sent to a person, and those refused in the end.", "count"),
 		Commands:       counters("commands_total", "Commands to agents.", "action"),
 		Limits:         counters("limits_reached_total", "Times that a limit of the engine was reached.", "limit"),
 		PatternEvents:  counters("pattern_events_total", "Events that a pattern was tried on, estimated from a sample.", "pattern"),

@@ -107,6 +107,7 @@ func judgedFields(effects *core.Effects) event.Fields {
 	e := effects.Event
 	modified := effects.Verdict == schemas.Modify || effects.Verdict == schemas.Ask
 	return event.Fields(bit(len(e.Labels) > 0, event.FieldLabels) |
+		bit(len(e.Inferred) > 0, event.FieldInferred) |
 		bit(len(e.TargetArgs) > 0, event.FieldTargetArgs) |
 		bit(e.Role != "" || e.ClaimedRole != "", event.FieldRole) |
 		bit(e.User != "", event.FieldUser) |
@@ -177,7 +178,7 @@ func (n *Note) Judged(e *event.Event, record []byte) {
 		return
 	}
 	_ = e.Decode(record) // the note has the cause, and e keeps what could be read
-	e.Position, e.Labels, e.TargetArgs = n.Position, judged.Labels, judged.TargetArgs
+	e.Position, e.Labels, e.TargetArgs, e.Inferred = n.Position, judged.Labels, judged.TargetArgs, judged.Inferred
 	if n.Status == core.Retry || n.Status == core.Invalid {
 		e.Labels = e.OwnLabels
 	}

@@ -17,7 +17,12 @@ import (
 )
 
 // Matches selects every match. They are stored masked.
-var Matches = []string{bus.OutcomeSubject(&schemas.Outcome{Type: schemas.TypeMatch, Pattern: ">"})}
+var Matches = OfPattern(">")
+
+// OfPattern selects one pattern's matches.
+func OfPattern(id string) []string {
+	return []string{bus.OutcomeSubject(&schemas.Outcome{Type: schemas.TypeMatch, Pattern: id})}
+}
 
 // ToSession selects one session's stored verdicts or commands.
 func ToSession(kind schemas.Type, agent, session string) []string {
@@ -76,6 +81,38 @@ func Read(ctx context.Context, s *store.Store, subjects []string, after uint64, 
 			waited = time.After(wait)
 		}
 	}
+}
+
+// Stored is an outcome with its cursor.
+type Stored struct {
+	schemas.Outcome
+	Cursor uint64
+}
+
+// Latest returns the last outcomes up to a cursor that keep accepts, oldest first. It reads backwards in
+// growing stretches, since any number of others may lie between them.
+func Latest(ctx context.Context, s *store.Store, subjects []string, through uint64, limit int, keep func(*schemas.Outcome) bool) (found []Stored, _ error) {
+	info, err := store.LeaderInfo(ctx, s.Outputs)
+	if err != nil {
+		return nil, err
+	}
+	gone := max(info.State.FirstSeq, 1) - 1
+	through = min(through, info.State.LastSeq)
+	for stretch := uint64(max(256, 4*limit)); len(found) < limit && through > gone; stretch *= 4 {
+		after := through - min(stretch, through-gone)
+		var earlier []Stored
+		err := Read(ctx, s, subjects, after, 0, func(cursor uint64, o schemas.Outcome) bool {
+			if cursor <= through && keep(&o) {
+				earlier = append(earlier[max(0, len(earlier)+1-limit):], Stored{o, cursor})
+			}
+			return cursor < through
+		})
+		if err != nil {
+			return nil, err
+		}
+		found, through = append(earlier, found...), after
+	}
+	return found[max(0, len(found)-limit):], nil
 }
 
 // Publish stores an outcome that no lane has made, unless its id was stored in the last two minutes.

@@ -10,9 +10,11 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/internal/text/duration"
@@ -24,6 +26,7 @@ const (
 	JSON     = "json"
 	Slack    = "slack"
 	DingTalk = "dingtalk"
+	Feed     = "feed" // every match, for a SIEM
 )
 
 var (
@@ -37,11 +40,12 @@ type Webhook struct {
 	Name     string
 	URL      string
 	Format   string
-	Secret   string           // signs each message
-	Severity schemas.Severity // the least
-	Patterns []string         // globs; empty is all
-	Shadow   bool             // matches in shadow too
-	Repeat   string           // how long further matches of a pattern and agent are only counted
+	Secret   string            // signs each message
+	Headers  map[string]string // sent with each, for authentication
+	Severity schemas.Severity  // the least
+	Patterns []string          // globs; empty is all
+	Shadow   bool              // matches in shadow too
+	Repeat   string            // how long further matches of a pattern and agent are only counted
 
 	repeat time.Duration
 }
@@ -77,8 +81,8 @@ func Load(path string) ([]Webhook, error) {
 }
 
 func (w *Webhook) complete() (err error) {
-	for _, text := range []*string{&w.URL, &w.Secret} {
-		*text = variable.ReplaceAllStringFunc(*text, func(reference string) string {
+	expand := func(text string) string {
+		return variable.ReplaceAllStringFunc(text, func(reference string) string {
 			value := os.Getenv(reference[2 : len(reference)-1])
 			if value == "" {
 				err = fmt.Errorf("the variable %s is not set", reference)
@@ -86,13 +90,22 @@ func (w *Webhook) complete() (err error) {
 			return value
 		})
 	}
+	w.URL, w.Secret = expand(w.URL), expand(w.Secret)
+	for name, value := range w.Headers {
+		if w.Headers[name] = strings.TrimSpace(expand(value)); !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(w.Headers[name]) {
+			return fmt.Errorf("the header %q has a character that a header cannot hold", name)
+		}
+	}
+	if w.Format == Feed {
+		w.Severity, w.Shadow = cmp.Or(w.Severity, schemas.Info), true
+	}
 	w.Format, w.Severity = cmp.Or(w.Format, JSON), cmp.Or(w.Severity, schemas.High)
 	w.Name = cmp.Or(w.Name, w.Format)
 	switch address, bad := url.Parse(w.URL); {
 	case err != nil:
 		return err
-	case !slices.Contains([]string{JSON, Slack, DingTalk}, w.Format):
-		return fmt.Errorf("the format is json, slack or dingtalk, not %q", w.Format)
+	case !slices.Contains([]string{JSON, Slack, DingTalk, Feed}, w.Format):
+		return fmt.Errorf("the format is json, feed, slack or dingtalk, not %q", w.Format)
 	case !validName.MatchString(w.Name):
 		return errors.New("a name is up to 64 letters, digits, - and _")
 	case bad != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
@@ -109,6 +122,6 @@ func (w *Webhook) complete() (err error) {
 func rank(severity schemas.Severity) int { return slices.Index(severities, severity) }
 
 func (w *Webhook) wants(match *schemas.Outcome) bool {
-	return rank(match.Severity) >= rank(w.Severity) && (w.Shadow || match.Mode != schemas.Shadow) &&
+	return max(0, rank(match.Severity)) >= rank(w.Severity) && (w.Shadow || match.Mode != schemas.Shadow) &&
 		(len(w.Patterns) == 0 || rule.Fits(w.Patterns, match.Pattern))
 }

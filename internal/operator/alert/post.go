@@ -37,18 +37,26 @@ type failure struct {
 func (w *Webhook) Test(ctx context.Context, who string) error {
 	now := time.Now().UTC()
 	test := Alert{Count: 1, Severity: schemas.Info, Pattern: "cepd.test", Action: schemas.Log, Mode: schemas.Enforce, Time: now, Reason: "A test by " + who}
-	if failed := w.post(ctx, &Message{Version: 1, ID: rand.Text(), Time: now, Alerts: []Alert{test}}); failed != nil {
+	body := w.body(&Message{Version: 1, ID: rand.Text(), Time: now, Alerts: []Alert{test}})
+	if w.Format == Feed {
+		match := schemas.Outcome{Type: schemas.TypeMatch, ID: rand.Text(), Time: now, Action: test.Action, Pattern: test.Pattern, Severity: test.Severity, Reason: test.Reason}
+		body = feedMessage{Version: 1, Matches: []fedMatch{{Outcome: match}}}
+	}
+	if failed := w.post(ctx, body); failed != nil {
 		return failed
 	}
 	return nil
 }
 
-func (w *Webhook) post(ctx context.Context, m *Message) *failure {
-	body, _ := json.Marshal(w.body(m)) // only text, numbers and the log's times
+func (w *Webhook) post(ctx context.Context, message any) *failure {
+	body, _ := json.Marshal(message) // only text, numbers and the log's times
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(body))
 	var response *http.Response
 	if err == nil {
 		request.Header.Set("Content-Type", "application/json; charset=utf-8")
+		for name, value := range w.Headers {
+			request.Header.Set(name, value)
+		}
 		w.sign(request, body, time.Now())
 		response, err = client.Do(request)
 	}

@@ -80,6 +80,9 @@ func (s *Sender) run(ctx context.Context) error {
 		return err
 	}
 	s.Report(nil)
+	if s.Format == Feed {
+		return s.feed(ctx, q, revision)
+	}
 	reader := outputs.Follow(ctx, s.Store, outputs.Matches, q.Cursor)
 	defer reader.Close()
 	ticker := time.NewTicker(tickEvery)
@@ -125,7 +128,7 @@ func (s *Sender) take(q *queue, match *schemas.Outcome) {
 }
 
 func (s *Sender) send(ctx context.Context, q *queue, revision uint64) (uint64, error) {
-	failed := s.post(ctx, q.Outbox)
+	failed := s.post(ctx, s.body(q.Outbox))
 	if q.settle(time.Now(), failed); failed == nil {
 		s.Report(nil)
 	} else if ctx.Err() == nil {

@@ -2,7 +2,12 @@ package ledger
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Verification is what checking a ledger found.
@@ -36,7 +41,7 @@ func Verify(entries []Entry, head string) Verification {
 		previous = e
 	}
 	if head != "" && !slices.ContainsFunc(entries, func(e Entry) bool { return e.Hash == head }) {
-		v.fail("no entry has the hash %s: the ledger was cut short or rewritten since", head)
+		v.fail("no entry has the hash %s: if that is the head that you noted, the ledger was cut short or rewritten since", head)
 	}
 	return v
 }
@@ -45,4 +50,24 @@ func (v *Verification) fail(format string, args ...any) {
 	if v.OK = false; len(v.Problems) < maxProblems {
 		v.Problems = append(v.Problems, fmt.Sprintf(format, args...))
 	}
+}
+
+var hashForm = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// ReadHead reads a head as a person gives it, and tells a slip of theirs from a hash that the ledger lacks.
+func ReadHead(entries []Entry, text string) (string, error) {
+	const mostSlips = 16 // two hashes differ in about 55 places
+	head := strings.ToLower(strings.TrimSpace(text))
+	if head == "" || slices.ContainsFunc(entries, func(e Entry) bool { return e.Hash == head }) {
+		return head, nil
+	}
+	if !hashForm.MatchString(head) {
+		return "", fmt.Errorf("the head seems mistyped: it must be 64 hexadecimal digits, and has %d characters", utf8.RuneCountInString(head))
+	}
+	for _, e := range entries {
+		if levenshtein.ComputeDistance(e.Hash, head) <= mostSlips {
+			return "", fmt.Errorf("the head seems mistyped: it is nearly the hash of entry %d", e.Number)
+		}
+	}
+	return head, nil
 }

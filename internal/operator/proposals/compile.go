@@ -7,8 +7,8 @@ import (
 	"github.com/cepd/cepd/patterns"
 )
 
-// keptSets is enough for the files alone, and the sets before and after a change.
-const keptSets = 3
+// keptSets is enough for the files alone, and the sets before and after a change, each with and without what is inherited.
+const keptSets = 5
 
 // compiled holds the latest sets, as each change comes back to the same ones several times.
 var compiled struct {

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	movedSource = "rollout:stages"
+	movedSource     = "rollout:stages"
+	inheritedSource = "rollout:inherited"
 	// trialMark and the proposal's id follow the id of a replacement that is not yet enforced.
 	trialMark = ".proposal-"
 
@@ -23,7 +24,9 @@ const (
 
 // Files returns those of a set's sources that the daemon read from files.
 func Files(sources []patterns.Source) []patterns.Source {
-	return slices.DeleteFunc(slices.Clone(sources), func(s patterns.Source) bool { return s.Name == movedSource || Of(s.Name) > 0 })
+	return slices.DeleteFunc(slices.Clone(sources), func(s patterns.Source) bool {
+		return s.Name == movedSource || s.Name == inheritedSource || Of(s.Name) > 0
+	})
 }
 
 // Layers is what runs on top of the files.
@@ -45,6 +48,12 @@ func (s *State) Compose(files []patterns.Source, validate func(*patterns.Set) er
 	try := func(active []*Proposal) (layers Layers, err error) {
 		layers = Layers{Sources: s.layers(defined, active), Suspended: map[int]string{}, Set: alone}
 		if len(layers.Sources) > 0 {
+			if layers.Set, err = compile(slices.Concat(files, layers.Sources)); err != nil {
+				return layers, err
+			}
+		}
+		if inherited := inheritedOverrides(alone, layers.Set); inherited != "" {
+			layers.Sources = append(layers.Sources, source(inheritedSource, inherited))
 			if layers.Set, err = compile(slices.Concat(files, layers.Sources)); err != nil {
 				return layers, err
 			}
@@ -129,6 +138,6 @@ func (p *Proposal) staged(taken []string) []document {
 			d.set("priority", unattendedPriority)
 			d.set("guidance", unattendedGuidance)
 		}
-		return !replaces && slices.Contains(taken, "pattern "+id)
+		return (!replaces || slices.Contains(p.yielded, id)) && slices.Contains(taken, "pattern "+id)
 	})
 }

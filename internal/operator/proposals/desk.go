@@ -92,7 +92,7 @@ func (d *Desk) Propose(ctx context.Context, author creds.Identity, text, why str
 			return nil, err
 		}
 		for _, p := range s.Proposals {
-			if p.YAML == draft.Text && p.State != Rejected && p.Author == Who(author) {
+			if p.YAML == draft.Text && p.State != Rejected && p.Author == Who(author) && p.Effect.sameAs(draft.Effect, slices.ContainsFunc(draft.base.Patterns(), p.owns)) {
 				return nil, refusal.New(refusal.Conflict, "this is proposal %d already", p.ID)
 			}
 		}
@@ -101,7 +101,7 @@ func (d *Desk) Propose(ctx context.Context, author creds.Identity, text, why str
 			if p.Stage = Shadow; s.Autonomy == StraightToEnforced {
 				p.Stage = Enforced
 			}
-			if _, err := d.Try(s.with(p, p.Step, true), p.ID); err != nil {
+			if _, err := d.Try(s.with(p, move{Step: p.Step}, true), p.ID); err != nil {
 				return nil, err
 			}
 		}
@@ -128,7 +128,7 @@ func (d *Desk) Enforcing(s *State, id int) (with, without *patterns.Set, err err
 	if err != nil {
 		return nil, nil, err
 	}
-	if with, err = d.Try(s.with(*p, Step{Stage: Enforced}, false), id); err == nil {
+	if with, err = d.Try(s.with(*p, move{Step: Step{Stage: Enforced}, OnTop: true, Retakes: s.retakes(p)}, false), id); err == nil {
 		without, err = d.Try(s.without(id), 0)
 	}
 	return with, without, err

@@ -94,7 +94,7 @@ func TestAnOrdinaryNewPatternIsNotHeld(t *testing.T) {
 
 func compose(t *testing.T, base string, draft *Draft, step Step, unattended bool) Layers {
 	t.Helper()
-	layers, err := Fold(nil).with(Proposal{ID: 7, YAML: draft.Text, Effect: draft.Effect}, step, unattended).Compose(files(base), anySet)
+	layers, err := Fold(nil).with(Proposal{ID: 7, YAML: draft.Text, Effect: draft.Effect}, move{Step: step}, unattended).Compose(files(base), anySet)
 	if err != nil {
 		t.Fatal(err)
 	}

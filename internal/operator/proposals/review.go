@@ -30,6 +30,12 @@ type Effect struct {
 	Holds    []string `json:"holds"`             // why an agent's would wait for a person
 }
 
+// sameAs reports whether a text that is submitted again would bring nothing that it does not already.
+// It would if it was made as new, and would now replace what another has defined.
+func (e Effect) sameAs(again Effect, isRunning bool) bool {
+	return isRunning || slices.Equal(e.Adds, again.Adds) && slices.Equal(e.Defines, again.Defines)
+}
+
 // Review is what linting, and perhaps testing, a draft found.
 type Review struct {
 	OK          bool                  `json:"ok"`
@@ -77,7 +83,13 @@ func Lint(base *patterns.Set, text string, validate func(*patterns.Set) error) (
 		return nil, refusal.New(refusal.TooLarge, "the draft has %d bytes, over the limit of %d", len(text), MaxDraftBytes)
 	}
 	d := &Draft{Text: strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), base: base}
-	set, err := patterns.Compile(append(base.Sources(), patterns.Source{Name: DraftSource, Files: []patterns.File{{Path: DraftFile, Text: d.Text}}})...)
+	sources := append(base.Sources(), patterns.Source{Name: DraftSource, Files: []patterns.File{{Path: DraftFile, Text: d.Text}}})
+	set, err := patterns.Compile(sources...)
+	if err == nil {
+		if inherited := inheritedOverrides(base, set); inherited != "" {
+			set, err = patterns.Compile(append(sources, source(inheritedSource, inherited))...)
+		}
+	}
 	if err == nil {
 		err = validate(set)
 	}

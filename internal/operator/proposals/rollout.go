@@ -46,23 +46,52 @@ func (d *Desk) Rollout(ctx context.Context, who string, id int, step Step, why s
 		if len(p.Effect.Changes) > 0 && step.Stage != Enforced {
 			return nil, refusal.New(refusal.Conflict, "proposal %d %s, which cannot run in shadow or as a canary: backtest it, then enforce it", id, p.Effect.Changes[0])
 		}
-		if p.Step == step && !p.Unattended {
-			return nil, nil
-		}
-		set, err := d.Try(s.with(*p, step, false), id)
-		if err != nil {
-			return nil, err
-		}
-		sources := set.Sources()
-		taken := names(documentsOf(sources[:slices.IndexFunc(sources, func(s patterns.Source) bool { return Of(s.Name) == id })]))
-		for _, name := range names(documents(p.YAML)) {
-			isNew := slices.Contains(p.Effect.Defines, name) || slices.Contains(p.Effect.Adds, strings.TrimPrefix(name, "pattern "))
-			if isNew && slices.Contains(taken, name) {
-				return nil, refusal.New(refusal.Conflict, "the %s has been defined elsewhere since proposal %d was made: submit it again, as a replacement", name, id)
-			}
-		}
-		return ledger.New(who, actionRollout, p.subject(), why, step), nil
+		return d.rolloutEntry(s, p, who, step, why)
 	})
+}
+
+func (d *Desk) rolloutEntry(s *State, p *Proposal, who string, step Step, why string) (*ledger.Entry, error) {
+	now, err := s.Compose(d.Files(), d.Validate)
+	if err != nil {
+		return nil, err
+	}
+	if p.Step == step && !p.Unattended && !p.Shown(now.Set, false).isOverridden() {
+		return nil, nil
+	}
+	m := move{Step: step, OnTop: step.Stage == Enforced, Retakes: s.retakes(p), Beneath: p.digestsIn(d.Files())}
+	next := s.with(*p, m, false)
+	set, err := d.Try(next, p.ID)
+	if err != nil {
+		return nil, err
+	}
+	sources := set.Sources()
+	taken := names(documentsOf(sources[:slices.IndexFunc(sources, func(s patterns.Source) bool { return Of(s.Name) == p.ID })]))
+	for _, name := range names(documents(p.YAML)) {
+		if p.brings(name) && slices.Contains(taken, name) && !slices.Contains(m.Retakes, name) {
+			return nil, refusal.New(refusal.Conflict, "the %s has been defined elsewhere since proposal %d was made: submit it again, as a replacement", name, p.ID)
+		}
+		if slices.Contains(m.Retakes, name) && !strings.HasPrefix(name, "pattern ") && step.Stage != Enforced {
+			return nil, refusal.New(refusal.Conflict, "proposal %d would replace the %s, which cannot run in shadow or as a canary", p.ID, name)
+		}
+	}
+	return ledger.New(who, actionRollout, p.subject(), why, m), nil
+}
+
+// brings reports whether the proposal was the first to define a name, such as "pattern a.b".
+func (p *Proposal) brings(name string) bool {
+	return slices.Contains(p.Effect.Defines, name) || slices.Contains(p.Effect.Adds, strings.TrimPrefix(name, "pattern "))
+}
+
+// retakes returns the names that a proposal brought, and active ones were made to replace.
+func (s *State) retakes(p *Proposal) (retaken []string) {
+	for _, name := range names(documents(p.YAML)) {
+		if p.brings(name) && slices.ContainsFunc(s.active, func(other *Proposal) bool {
+			return other.ID != p.ID && !other.brings(name) && slices.Contains(names(documents(other.YAML)), name)
+		}) {
+			retaken = append(retaken, name)
+		}
+	}
+	return retaken
 }
 
 // Rollback makes an active proposal a candidate again.

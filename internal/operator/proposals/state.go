@@ -3,6 +3,7 @@
 package proposals
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -109,6 +110,14 @@ type Proposal struct {
 	Suspended  string       `json:"suspended,omitempty"`
 	Effect     Effect       `json:"effect"`
 	History    []Transition `json:"history"`
+
+	// These are set by Shown, as is the Step: what was asked for may not be what runs.
+	Requested Step      `json:"requested,omitzero"`
+	Running   []Running `json:"running,omitempty"`
+	Notes     []string  `json:"notes,omitempty"`
+
+	yielded []string          // its patterns that an operator has returned to the files
+	beneath map[string]string // by the id of each pattern that it replaces, a digest of the files' when it was rolled out
 }
 
 // Transition is a ledger entry about a proposal.
@@ -137,6 +146,18 @@ type submission struct {
 	Step
 	Effect Effect `json:"effect"`
 	YAML   string `json:"yaml"`
+}
+
+// move is the detail of a rollout or rollback entry. The first release wrote only the Step.
+type move struct {
+	Step
+	// OnTop loads the proposal after all others, so that its patterns are the ones that judge.
+	OnTop bool `json:"on_top,omitempty"`
+	// Retakes are names that it once brought as new, and now takes back from later proposals.
+	Retakes []string          `json:"retakes,omitempty"`
+	Beneath map[string]string `json:"beneath,omitempty"`
+	// ToFiles has every enforced proposal yield the pattern.
+	ToFiles bool `json:"to_files,omitempty"`
 }
 
 type autonomy struct {
@@ -175,7 +196,8 @@ func (s *State) apply(e ledger.Entry) error {
 		submission
 		autonomy
 	}
-	if err := e.Decode(&detail); err != nil {
+	var moved move
+	if err := cmp.Or(e.Decode(&detail), e.Decode(&moved)); err != nil {
 		return err
 	}
 	id, isPattern := strings.CutPrefix(e.Subject, patternPrefix)
@@ -185,6 +207,12 @@ func (s *State) apply(e ledger.Entry) error {
 		return nil
 	case isPattern && e.Action == actionRollout:
 		s.Moved[id], s.Revision = detail.Step, e.Number
+		return nil
+	case isPattern && moved.ToFiles:
+		s.active, s.Revision = s.yielding(id).active, e.Number
+		for _, p := range s.active {
+			s.Proposals[slices.IndexFunc(s.Proposals, func(old *Proposal) bool { return old.ID == p.ID })] = p
+		}
 		return nil
 	case isPattern:
 		delete(s.Moved, id)
@@ -198,8 +226,44 @@ func (s *State) apply(e ledger.Entry) error {
 	p, err := s.Proposal(Of(e.Subject))
 	if err == nil {
 		s.move(p, Transition{e.Number, e.Time, e.Who, e.Action, detail.Step, e.Why})
+		s.active = p.take(moved, s.active)
 	}
 	return err
+}
+
+// take applies what a move says beside its step, and returns the active proposals in their new order.
+func (p *Proposal) take(m move, active []*Proposal) []*Proposal {
+	p.yielded, p.beneath = nil, m.Beneath
+	for _, name := range m.Retakes {
+		e := &p.Effect
+		if id, isPattern := strings.CutPrefix(name, "pattern "); isPattern {
+			e.Adds, e.Replaces = without(e.Adds, id), append(slices.Clip(e.Replaces), id)
+		} else {
+			e.Defines, e.Changes = without(e.Defines, name), append(slices.Clip(e.Changes), "replaces the "+name)
+		}
+	}
+	if !m.OnTop {
+		return active
+	}
+	return append(without(active, p), p)
+}
+
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(other T) bool { return other == item })
+}
+
+// yielding returns the state in which no enforced proposal has the pattern.
+func (s *State) yielding(id string) *State {
+	next := *s
+	next.active = slices.Clone(s.active)
+	for i, p := range s.active {
+		if p.Stage == Enforced && slices.Contains(p.Effect.Replaces, id) {
+			changed := *p
+			changed.yielded = append(slices.Clip(p.yielded), id)
+			next.active[i] = &changed
+		}
+	}
+	return &next
 }
 
 func (s *State) move(p *Proposal, t Transition) {
@@ -231,14 +295,15 @@ func (s *State) Proposal(id int) (*Proposal, error) {
 	return nil, refusal.New(refusal.NotFound, "there is no proposal %d", id)
 }
 
-// with returns the state in which a proposal is at a step, for trying that out.
-func (s *State) with(p Proposal, step Step, unattended bool) *State {
+// with returns the state after a move of a proposal, for trying that out.
+func (s *State) with(p Proposal, m move, unattended bool) *State {
 	next := *s
-	p.Step, p.Unattended, next.active = step, unattended, slices.Clone(s.active)
+	p.Step, p.Unattended, next.active = m.Step, unattended, slices.Clone(s.active)
 	if i := slices.IndexFunc(s.active, func(other *Proposal) bool { return other.ID == p.ID }); i >= 0 {
 		next.active[i] = &p
 	} else {
 		next.active = append(next.active, &p)
 	}
+	next.active = p.take(m, next.active)
 	return &next
 }

@@ -2,7 +2,10 @@ package timeline
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
@@ -20,7 +23,8 @@ const recent = 100_000
 // so it is known only where a match gave it.
 func FromLog(ctx context.Context, s *store.Store, q Query) (Timeline, error) {
 	t := Timeline{Source: "log"}
-	if err := t.readLog(ctx, s, q); err != nil {
+	releases, err := t.readLog(ctx, s, q)
+	if err != nil {
 		return t, err
 	}
 	from := t.keepLast(q.Limit)
@@ -36,7 +40,7 @@ func FromLog(ctx context.Context, s *store.Store, q Query) (Timeline, error) {
 		}
 		return cursor < last
 	})
-	t.join(outcomes, from, q.Before)
+	t.join(outcomes, releases, from, q)
 	for _, entry := range t.Entries {
 		if entry.Event != nil && entry.Event.Check && entry.Verdict == "" {
 			entry.Verdict = strongest(entry.Outcomes)
@@ -45,26 +49,48 @@ func FromLog(ctx context.Context, s *store.Store, q Query) (Timeline, error) {
 	return t, err
 }
 
-func (t *Timeline) readLog(ctx context.Context, s *store.Store, q Query) error {
+func (t *Timeline) readLog(ctx context.Context, s *store.Store, q Query) (releases []*Entry, _ error) {
 	bounds, err := s.Bounds(ctx, s.LogID(), 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	through := min(bounds.LastSeq, max(q.Before, 1)-1)
-	bucket := store.Lane{Filters: []string{bus.BucketFilter(core.Bucket(s.Key, s.Buckets, q.Agent, q.Session))}}
+	bucket := store.Lane{Filters: []string{bus.BucketFilter(core.Bucket(s.Key, s.Buckets, q.Agent, q.Session)), bus.GlobalControl}}
 	for record, err := range s.Read(ctx, bucket, through-min(through, recent), through, func(error) {}) {
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if release := q.releaseIn(record); release != nil && len(t.Entries) > 0 {
+			releases = append(releases, release)
 		}
 		var e event.Event
 		if record.Control || record.Agent != q.Agent || e.Decode(record.Data) != nil || e.Agent != q.Agent || e.Session != q.Session {
 			continue
 		}
 		e.Position, e.Time = record.Position, record.Time
-		shown := view.Of(&e).Brief()
-		t.Entries = append(t.Entries[max(0, len(t.Entries)-q.Limit):], &Entry{Time: shown.Time, Position: e.Position, Event: shown})
+		if shown := view.Of(&e); q.finds(shown) {
+			t.Entries = append(t.Entries[max(0, len(t.Entries)-q.Limit):], &Entry{Time: shown.Time, Position: e.Position, Event: q.show(shown)})
+		}
 	}
-	return nil
+	return releases, nil
+}
+
+// finds searches what is shown, so that a search cannot spell out a masked secret.
+func (q Query) finds(e view.Event) bool {
+	if q.Text == "" {
+		return true
+	}
+	e.Mask()
+	text := strings.Join([]string{e.Kind, e.Tool, string(e.Args), string(e.Calls), e.Text, e.Error}, "\n")
+	return strings.Contains(strings.ToLower(text), strings.ToLower(q.Text))
+}
+
+func (q Query) releaseIn(record core.Record) *Entry {
+	var c core.Control
+	if !record.Control || json.Unmarshal(record.Data, &c) != nil || c.Type != core.Release || c.Agent != q.Agent || c.Session != "" && c.Session != q.Session {
+		return nil
+	}
+	return &Entry{Time: time.Unix(0, record.Time).UTC(), Position: record.Position, Release: &Release{c.Session == "", c.Operator, c.Reason}}
 }
 
 func strongest(outcomes []schemas.Outcome) (action schemas.Action) {

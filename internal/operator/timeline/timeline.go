@@ -16,6 +16,23 @@ type Query struct {
 	Agent, Session string
 	Limit          int
 	Before         uint64
+	Text           string // if set, only the events that hold it, in any letter case
+	Whole          bool   // no text is cut
+}
+
+func (q Query) show(e view.Event) *view.Event {
+	if !q.Whole {
+		return e.Brief()
+	}
+	e.Mask()
+	return &e
+}
+
+// Release is an operator's, of the session or of its whole agent.
+type Release struct {
+	WholeAgent bool   `json:"whole_agent"`
+	Operator   string `json:"operator,omitempty"`
+	Reason     string `json:"reason,omitempty"`
 }
 
 // Timeline is a part of a session, oldest first.
@@ -31,6 +48,7 @@ type Entry struct {
 	Time        time.Time         `json:"time"`
 	Position    uint64            `json:"position"`
 	Event       *view.Event       `json:"event,omitempty"`
+	Release     *Release          `json:"release,omitempty"`
 	Status      string            `json:"status,omitempty"`
 	Cause       string            `json:"cause,omitempty"`
 	Verdict     schemas.Action    `json:"verdict,omitempty"`
@@ -48,7 +66,12 @@ func (t *Timeline) keepLast(limit int) (from uint64) {
 }
 
 // join takes outcomes in the order in which they were given. Those behind the page can still cite it.
-func (t *Timeline) join(outcomes []schemas.Outcome, from, before uint64) {
+func (t *Timeline) join(outcomes []schemas.Outcome, releases []*Entry, from uint64, q Query) {
+	for _, release := range releases {
+		if release.Position >= from && release.Position < q.Before && q.Text == "" {
+			t.Entries = append(t.Entries, release)
+		}
+	}
 	at := map[uint64]*Entry{}
 	for _, entry := range t.Entries {
 		at[entry.Position] = entry
@@ -59,7 +82,7 @@ func (t *Timeline) join(outcomes []schemas.Outcome, from, before uint64) {
 				cited.EvidenceFor = append(cited.EvidenceFor, o.Pattern)
 			}
 		}
-		if o.Position < from || o.Position >= before {
+		if o.Position < from || o.Position >= q.Before || q.Text != "" && at[o.Position] == nil {
 			continue
 		}
 		if at[o.Position] == nil {

@@ -8,7 +8,7 @@ SELECT time, position, agent, what, event_id, tool, action, pattern, detail FROM
     UNION ALL
     SELECT time, position, 1, agent, multiIf(mode = 'shadow', 'shadow match', suppressed, 'suppressed match', 'match'),
         event_id, '', action, pattern,
-        concat(if(pattern = 'cepd.review', concat('by ', operator, ': '), ''), if(error != '', error, reason))
+        concat(if(operator != '', concat('by ', operator, ': '), ''), if(error != '', error, reason))
     FROM matches WHERE $selected
     UNION ALL
     SELECT time, position, 2, agent, 'verdict', event_id, tool, action, pattern,

@@ -1,7 +1,7 @@
 // Starts the console: signs in, then shows the page that the address names.
-import { get, onUnauthorized, token } from './lib/api.js';
+import { get, onUnauthorized, probe, token } from './lib/api.js';
 import { fill } from './lib/dom.js';
-import { startClock } from './lib/format.js';
+import { sentence, startClock } from './lib/format.js';
 import { poll } from './lib/live.js';
 import { button, empty } from './lib/parts.js';
 import { applyTheme, shell } from './lib/shell.js';
@@ -16,7 +16,7 @@ import { proposal } from './pages/proposal.js';
 import { proposals } from './pages/proposals.js';
 import { session } from './pages/session.js';
 import { sessions } from './pages/sessions.js';
-import { signIn } from './pages/sign-in.js';
+import { finishSignIn, signIn } from './pages/sign-in.js';
 
 // A page takes {params, signal, status} and returns its nodes. The signal ends when the page is left.
 const pages = new Map(Object.entries({ overview, matches, approvals, sessions, session, patterns, pattern, editor, proposals, proposal, ledger }));
@@ -49,6 +49,7 @@ function enter(firstStatus) {
   route();
   window.addEventListener('hashchange', route, { signal });
   poll({ signal, every: 3000, hidden: true, failed: frame.setUnreachable }, async () => {
+    await probe(signal);
     status = await get('status', {}, signal);
     frame.setStatus(status);
   });
@@ -73,6 +74,5 @@ async function resume() {
 
 applyTheme();
 startClock();
-onUnauthorized(() => leave('Your token is no longer accepted. It may have been revoked.'));
-if (token.get()) resume();
-else leave();
+onUnauthorized(() => leave('Your token is no longer accepted. It may have expired or been revoked.'));
+finishSignIn().then(() => (token.get() ? resume() : leave()), (error) => leave(sentence(error.message)));

@@ -3,7 +3,6 @@
 const quoted = JSON.stringify; // a JSON string is also a string in CEL and in YAML
 const isNumber = (text) => /^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(text);
 const isWord = (text) => /^[A-Za-z_]\w*$/.test(text) && !['in', 'true', 'false', 'null'].includes(text);
-const literal = (text) => (isNumber(text) || text === 'true' || text === 'false' ? JSON.parse(text) : text);
 
 function scalar(text, inFlow) {
   const plain = inFlow ? /^[A-Za-z_][\w .@/-]*$/ : /^[A-Za-z_$][ -~]*$/;
@@ -19,27 +18,58 @@ function flow(value) {
   return `{${given.map(([key, inner]) => `${scalar(key, true)}: ${flow(inner)}`).join(', ')}}`;
 }
 
-// Each comparison gives its CEL, a value that meets it and one that just misses.
+// Each comparison gives its CEL, a value that meets it and one that just misses. An agent may send 12345 or "12345", so both sides are text.
 const numeric = (sign, step) => (subject, text) => {
   if (!isNumber(text)) throw new Error(`“${text}” is not a number, so it cannot be compared by size.`);
-  return [`${subject} ${sign} ${text}`, Number(text) + step, Number(text)];
+  return [`double(${subject}) ${sign} double(${text})`, Number(text) + step, Number(text)];
 };
-const other = (text) => (typeof literal(text) === 'boolean' ? !literal(text) : isNumber(text) ? Number(text) + 1 : `not ${text}`);
+
 export const comparisons = {
-  is: (subject, text) => [`${subject} == ${quoted(literal(text))}`, literal(text), other(text)],
-  'is not': (subject, text) => [`${subject} != ${quoted(literal(text))}`, other(text), literal(text)],
+  is: (subject, text) => [`string(${subject}) == ${quoted(text)}`, text, `not ${text}`],
+  'is not': (subject, text) => [`string(${subject}) != ${quoted(text)}`, `not ${text}`, text],
   'is over': numeric('>', 1),
   'is under': numeric('<', -1),
-  contains: (subject, text) => [`${subject}.contains(${quoted(text)})`, text, text.slice(1)],
-  'starts with': (subject, text) => [`${subject}.startsWith(${quoted(text)})`, text, text.slice(1)],
-  'ends with': (subject, text) => [`${subject}.endsWith(${quoted(text)})`, text, text.slice(0, -1)],
+  contains: (subject, text) => [`string(${subject}).contains(${quoted(text)})`, text, text.slice(1)],
+  'starts with': (subject, text) => [`string(${subject}).startsWith(${quoted(text)})`, text, text.slice(1)],
+  'ends with': (subject, text) => [`string(${subject}).endsWith(${quoted(text)})`, text, text.slice(0, -1)],
 };
 
 export const kinds = { tool_call: 'a tool call', tool_result: 'a tool’s result', input: 'an input', plan: 'a plan', output: 'an output' };
 export const hasTool = (kind) => kind.startsWith('tool_');
 
+export const parts = { text: 'its text', error: 'its error', args: 'its call’s arguments' };
+export const partOf = ({ kind, part = 'args' }) => ({ tool_call: 'args', tool_result: part })[kind] ?? 'text';
+
+// A test of an event's content as clauses, with what an event that meets it holds, and one that just misses.
+function content(answers) {
+  const { argument, comparison, value } = answers;
+  const part = partOf(answers);
+  if (part !== 'args') {
+    const [clause, meets, misses] = comparisons[comparison](`event.${part}`, value);
+    return { clauses: [clause], meets: { [part]: String(meets) }, misses: { [part]: String(misses) } };
+  }
+  const [clause, meets, misses] = comparisons[comparison]('v', value);
+  const path = argument ? argument.split('.') : ['any'];
+  const holding = (sample) => ({ args: path.reduceRight((inner, key) => ({ [key]: inner }), sample) });
+  const clauses = [];
+  if (argument) {
+    let subject = 'event.args';
+    for (const key of path) {
+      clauses.push(isWord(key) ? `has(${subject}.${key})` : `${quoted(key)} in ${subject}`);
+      subject += isWord(key) ? `.${key}` : `[${quoted(key)}]`;
+    }
+    clauses.push(`[${subject}].flatten(1).exists(v, ${clause})`); // a list of recipients fits if one of them does
+  } else if (typeof meets === 'number') {
+    throw new Error('Name the argument whose size is compared.');
+  } else {
+    clauses.push(`event.arg_values.exists(v, ${clause})`);
+  }
+  return { clauses, meets: holding(meets), misses: holding(misses) };
+}
+
 // A condition as CEL, with an event that meets it and one that just misses.
-function condition({ kind, tool, label, argument, comparison, value }) {
+function condition(answers) {
+  const { kind, tool, label, argument, value } = answers;
   const clauses = [`event.kind == ${quoted(kind)}`];
   const tools = hasTool(kind) ? tool.split(/[\s,]+/).filter(Boolean) : [];
   const hit = { kind: kind === 'tool_call' ? undefined : kind, tool: hasTool(kind) ? tools[0]?.replace(/\*$/, 'x') ?? 'some_tool' : undefined };
@@ -55,18 +85,11 @@ function condition({ kind, tool, label, argument, comparison, value }) {
     miss = { ...hit, tool: hit.tool && 'another_tool' };
     hit.labels = [label];
   }
-  if (hasTool(kind) ? argument : value) {
-    const path = hasTool(kind) ? argument.split('.') : [];
-    let subject = hasTool(kind) ? 'event.args' : 'event.text';
-    for (const key of path) {
-      clauses.push(isWord(key) ? `has(${subject}.${key})` : `${quoted(key)} in ${subject}`);
-      subject += isWord(key) ? `.${key}` : `[${quoted(key)}]`;
-    }
-    const [clause, meets, misses] = comparisons[comparison](subject, value);
-    const holding = (sample) => (hasTool(kind) ? { args: path.reduceRight((inner, key) => ({ [key]: inner }), sample) } : { text: String(sample) });
-    clauses.push(clause);
-    miss = { ...hit, ...holding(misses) };
-    Object.assign(hit, holding(meets));
+  if (value || (partOf(answers) === 'args' && argument)) {
+    const tested = content(answers);
+    clauses.push(...tested.clauses);
+    miss = { ...hit, ...tested.misses };
+    Object.assign(hit, tested.meets);
   }
   return { cel: scalar(clauses.join(' && ')), hit, miss };
 }
@@ -110,6 +133,19 @@ function test(title, events, expect) {
   return [`  - name: ${title}`, '    events:', ...events.map((event, i) => `      - ${line(event, i).replace("'0s'", '0s')}`)];
 }
 
+// What a modification or a redirect needs beside its action.
+function actionLines({ action, flow: to = '', setArgument = '', setValue = '', setAs = 'text' }) {
+  if (action === 'redirect') {
+    if (!to) throw new Error('Name the flow that the agent is redirected to.');
+    return [`  to: ${scalar(to)}`];
+  }
+  if (action !== 'modify') return [];
+  if (!setArgument) throw new Error('Name the argument that is changed.');
+  if (setAs === 'number' && !isNumber(setValue)) throw new Error(`“${setValue}” is not a number.`);
+  const expression = { text: scalar(quoted(setValue)), number: setValue, removed: 'null' }[setAs];
+  return ['  args:', `    ${scalar(setArgument)}: ${expression}`];
+}
+
 // Gives the file, and events for the test bench. It throws if an answer cannot be used.
 export function writePattern(answers) {
   const shape = shapes[answers.shape];
@@ -123,7 +159,7 @@ export function writePattern(answers) {
     shape.timed && `within: ${/^\w+$/.test(answers.within) ? answers.within : scalar(answers.within)}`,
     shape.timed && answers.by !== 'session' && `by: ${answers.by}`,
     ...lines,
-    'then:', `  action: ${answers.action}`, answers.reason && `  reason: ${scalar(answers.reason)}`,
+    'then:', `  action: ${answers.action}`, ...actionLines(answers), answers.reason && `  reason: ${scalar(answers.reason)}`,
     'tests:', ...test('it matches', hit, answers.action === 'log' ? 'allow' : answers.action), ...test('a near miss', miss, 'allow'),
   ];
   const events = hit.map((event, i) => JSON.stringify({ ...event, check: i === hit.length - 1 || undefined }));

@@ -54,6 +54,16 @@ export async function request(method, path, { body, signal, bearer } = {}) {
   throw Object.assign(new Error(answer.error ?? `The daemon answered with status ${response.status}.`), { status: response.status, answer });
 }
 
+// A paused daemon accepts a request and never answers it, which only a deadline shows.
+export async function probe(signal) {
+  const patience = 3000;
+  try {
+    await fetch('healthz', { cache: 'no-store', signal: AbortSignal.any([signal, AbortSignal.timeout(patience)]) });
+  } catch (error) {
+    throw signal.aborted ? error : new Error('The daemon does not answer.');
+  }
+}
+
 export const get = (path, params = {}, signal) => request('GET', path + query(params), { signal });
 export const post = (path, body = {}, signal) => request('POST', path, { body, signal });
 export const put = (path, body) => request('PUT', path, { body });

@@ -2,7 +2,7 @@
 import { Digits } from './api.js';
 import { fill, h, name } from './dom.js';
 import { number } from './format.js';
-import { actionBadge, badge, button, patternLink, severityMark } from './parts.js';
+import { actionBadge, badge, button, patternLink, sessionLink, severityMark } from './parts.js';
 
 const isPlain = (value) => value === null || typeof value !== 'object' || value instanceof Digits;
 
@@ -47,12 +47,24 @@ export function eventParts(event, all) {
   return names.filter((part) => event[part] !== undefined).map((part) => [part, event[part]]);
 }
 
-export function eventBody(event) {
+// `readWhole` fetches the rest of a text that was cut.
+export function eventBody(event, readWhole) {
   const parts = eventParts(event, ['session_start', 'state', 'ack'].includes(event.kind));
-  return parts.map(([part, value]) => h('div.part', { 'data-part': part },
-    part !== 'args' && part !== 'text' && h('small.muted', part),
-    folded(value, 900),
-    part === 'text' && event.cut && h('small.muted', 'Only the beginning of this text is shown.')));
+  return parts.map(([part, value]) => {
+    const element = h('div.part', { 'data-part': part });
+    const showWhole = async () => fill(element, valueView(await readWhole()));
+    const rest = part === 'text' && event.cut && h('small.muted', 'Only the beginning of this text is shown. ', readWhole && button('Read all of it', showWhole, 'small'));
+    return fill(element, part !== 'args' && part !== 'text' && h('small.muted', part), folded(value, 900), rest);
+  });
+}
+
+// The text that asked for a call, and where it stood.
+export function planted({ agent, session, passage }, limit) {
+  if (!passage) return null;
+  const reader = passage.session ? passage : { agent, session };
+  return h('div.part.passage',
+    h('small.muted', 'The passage that asked for it, from ', name(passage.tool || 'an input'), ' in ', sessionLink(reader, passage.position)),
+    folded(passage.text, limit));
 }
 
 export function outcomeBadges(outcome) {
@@ -76,6 +88,7 @@ export function outcomeLine(outcome, ...actions) {
     h('div.row', h('span.kind', outcome.type), outcomeBadges(outcome), outcome.pattern && patternLink(outcome.pattern), severityMark(outcome.severity),
       outcome.to && h('span', 'to ', name(outcome.to)), outcome.operator && h('span', 'by ', h('strong', name(outcome.operator))), actions),
     outcomeReason(outcome),
+    planted(outcome, 900),
     Object.keys(changes).length > 0 && h('div.part', h('small.muted', 'changed to'), folded(changes, 900)));
 }
 
@@ -96,4 +109,10 @@ export function yamlView(text) {
     const [, indent, key, rest] = line.match(/^([ -]*)([\w+]+:(?= |$))?(.*)$/s);
     return h('span.line', indent, key && h('span.key', key), rest, '\n');
   }));
+}
+
+export function diffView(diff) {
+  if (!diff) return h('p.muted', 'The texts are the same.');
+  const kinds = { '+': 'added', '-': 'removed' };
+  return h('pre.yaml.diff', { tabindex: 0 }, diff.trimEnd().split('\n').map((line) => h('span.line', { class: kinds[line[0]] }, line, '\n')));
 }

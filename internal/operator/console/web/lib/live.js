@@ -9,6 +9,15 @@ const changes = new EventTarget();
 export const refresh = () => changes.dispatchEvent(new Event('change'));
 document.addEventListener('visibilitychange', refresh);
 
+// Calls act once the typing has paused.
+export function afterTyping(act) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(act, 300);
+  };
+}
+
 // Runs work again and again, one run at a time, until the signal ends. Only with `hidden` does it go on in a background tab.
 export async function poll({ signal, every, hidden = false, failed }, work) {
   let stale, wake;
@@ -67,12 +76,15 @@ export function redraw(element, ...children) {
 // An element that shows draw(await load()), again whenever the data changes.
 export function live(options, load, draw) {
   const content = h('div.stack');
+  const held = h('div.state');
+  document.addEventListener('selectionchange', () => held.hasChildNodes() && getSelection().isCollapsed && refresh(), { signal: options.signal });
   let drawn;
-  return loaded(options, content, async () => {
+  return loaded(options, [held, content], async () => {
     const data = await load();
     const key = JSON.stringify(data);
     const selection = getSelection();
     const copying = !selection.isCollapsed && content.contains(selection.anchorNode);
+    fill(held, key !== drawn && copying && h('p.toast.held', { role: 'status' }, 'This has changed. It is redrawn once you clear your selection.'));
     if (key === drawn || copying) return;
     redraw(content, draw(data));
     drawn = key;

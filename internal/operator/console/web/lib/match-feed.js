@@ -2,6 +2,7 @@
 import { get } from './api.js';
 import { h, keyedList } from './dom.js';
 import { outcomeBadges, outcomeReason } from './event.js';
+import { exemptButton } from './exemption.js';
 import { relative } from './format.js';
 import { loaded } from './live.js';
 import { patternLink, sessionLink, severityMark, table, tableRow } from './parts.js';
@@ -12,6 +13,7 @@ const columns = [
   ['Action', (match) => h('div.row', outcomeBadges(match)), 'tight'],
   ['Pattern and reason', (match) => [patternLink(match.pattern), h('div.muted.clamp', outcomeReason(match))], 'lead'],
   ['Session', (match) => sessionLink(match, match.position), 'who'],
+  ['', (match) => exemptButton(match), 'number'],
 ];
 
 export function matchTable() {

@@ -35,7 +35,7 @@ const actionTones = { allow: 'good', warn: 'warn', modify: 'info', ask: 'ask', d
 export const actionBadge = (action) => badge(action, actionTones[action]);
 export const severityMark = (severity) => severity && h('span.severity', { 'data-severity': severity }, severity);
 
-const stageTones = { shadow: 'info', canary: 'warn', enforced: 'good', candidate: 'ask' };
+const stageTones = { shadow: 'info', canary: 'warn', enforced: 'good', candidate: 'ask', suspended: 'bad', mixed: 'warn' };
 export const stageBadge = (stage, share) => badge(stage === 'canary' ? `canary ${share}%` : stage, stageTones[stage]);
 
 export function toast(text, tone) {

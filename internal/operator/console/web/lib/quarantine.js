@@ -16,16 +16,16 @@ export function terminateButton({ agent, session }, size = '') {
       fields: wholeAgent, verb: 'Terminate', danger: true, done: 'Terminated.',
       act: (why) => post('sessions/terminate', { ...target(agent, wholeAgent.control.checked ? '' : session), why }),
     });
-  }, `danger ${size}`);
+  }, `danger approver ${size}`);
 }
 
-export function releaseButton({ agent, session }, size) {
+export function releaseButton({ agent, session }, size = '') {
   return button('Release', () => confirmChange({
     title: ['Release ', named(agent, session), '?'],
     text: session ? 'Its checks are judged again, and the patterns forget what it did before.' : 'Its checks are judged again.',
     verb: 'Release', done: 'Released.',
     act: (why) => post('sessions/release', { ...target(agent, session), why }),
-  }), size);
+  }), `approver ${size}`);
 }
 
 export const quarantineCause = (info) => [info.operator ? ['By ', name(info.operator)] : name(info.pattern ?? 'Quarantined'), info.reason && [': ', info.reason]];

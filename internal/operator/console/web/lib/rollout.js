@@ -34,7 +34,7 @@ export function stageTrack(rollout) {
     return h('li', { 'aria-current': here && 'step' },
       h('strong', stages[stage].title, here && stage === 'canary' && ` ${percent}%`, here && h('span.here', 'now')),
       h('small.muted', stages[stage].meaning),
-      movable && button(verb, () => moveTo(stage, rollout), stage === suggested ? 'small primary' : 'small'));
+      movable && button(verb, () => moveTo(stage, rollout), stage === suggested ? 'small primary admin' : 'small admin'));
   }));
 }
 
@@ -42,5 +42,5 @@ export function rollbackButton({ path, subject }, text) {
   return button('Roll back', () => confirmChange({
     title: ['Roll back ', subject, '?'], text, verb: 'Roll back', done: 'Rolled back.',
     act: (why) => post(`${path}/rollback`, { why }),
-  }));
+  }), 'admin');
 }

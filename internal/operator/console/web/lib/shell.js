@@ -79,7 +79,8 @@ export function shell(signOut) {
       for (const item of items) fill(item.counter, status[item.waiting] || null);
       health.dataset.tone = status.ready ? 'good' : 'bad';
       fill(health, status.ready ? 'Ready' : 'Not ready', h('span.muted', ` · archive ${status.archive}`));
-      fill(operator, h('span.muted', 'Signed in as '), name(status.operator));
+      fill(operator, h('span.muted', 'Signed in as '), name(status.operator), h('span.muted', ` (${status.role})`));
+      Object.assign(document.body.dataset, { role: status.role, daemon: status.ready ? 'ready' : 'away' });
       fill(trouble, banners(status));
       waiting = status.approvals;
       retitle();
@@ -89,6 +90,7 @@ export function shell(signOut) {
       if (shown === error.message) return;
       shown = error.message;
       health.dataset.tone = 'bad';
+      document.body.dataset.daemon = 'away';
       fill(health, 'No answer');
       fill(trouble, notice('bad', `${sentence(error.message)} The console keeps trying.`));
     },

@@ -1,6 +1,6 @@
 import { get, post } from '../lib/api.js';
 import { fill, h, keyedList, name } from '../lib/dom.js';
-import { eventParts, eventTitle, folded } from '../lib/event.js';
+import { eventParts, eventTitle, folded, planted } from '../lib/event.js';
 import { count, relative } from '../lib/format.js';
 import { loaded, refresh } from '../lib/live.js';
 import { actionBadge, button, empty, heading, notice, padded, patternLink, sessionLink, severityMark } from '../lib/parts.js';
@@ -33,12 +33,13 @@ function reviewNotice(review) {
   return review && notice(review.state === 'referred' ? 'warn' : 'info', texts[review.state]());
 }
 
-function planted({ agent, session, passage }) {
-  if (!passage) return null;
-  const reader = passage.session ? passage : { agent, session };
-  return h('div.part.passage',
-    h('small.muted', 'The passage that asked for it, from ', name(passage.tool || 'an input'), ' in ', sessionLink(reader, passage.position)),
-    folded(passage.text, longPart));
+// How a request ended that this tab did not answer.
+function endingOf(answer) {
+  if (!answer) return 'It no longer waits, and no answer is stored: its session may have been forgotten.';
+  if (answer.type === 'match') return answer.reason;
+  const verb = ['allow', 'modify'].includes(answer.action) ? 'Approved' : 'Refused';
+  const by = answer.operator ? [verb, ' by ', name(answer.operator), '. '] : 'Nobody approved it. ';
+  return [by, 'The agent was told ', actionBadge(answer.action), ' ', answer.reason];
 }
 
 function result(verdict, approved) {
@@ -52,17 +53,17 @@ function requestCard(approval) {
   const why = h('input', { name: 'why', placeholder: 'A note for the agent (optional)', 'aria-label': 'Note', autocomplete: 'off', maxlength: 1000 });
   const [body, hint, deadline] = [h('div.stack'), h('small.muted'), h('span', approval.expires && ['denied ', relative(approval.expires), ' if unanswered · '])];
   const opinion = h('div');
-  const approve = button('Approve', () => answer('approve'), 'primary');
-  const footer = h('footer.row', { tabindex: -1 }, why, hint, button('Refuse', () => answer('refuse'), 'danger'), approve);
+  const approve = button('Approve', () => answer('approve'), 'primary approver');
+  const footer = h('footer.row', { tabindex: -1 }, why, hint, button('Refuse', () => answer('refuse'), 'danger approver'), approve);
   const node = h('article.card.approval',
     h('header', h('h2', eventTitle(approval.event)), h('span.muted', deadline, 'asked ', relative(approval.asked))),
     padded(
       h('div', h('p.question.reason', approval.reason || 'A pattern asks for a person.'),
         h('div.row', sessionLink(approval, approval.event.position), patternLink(approval.pattern), severityMark(approval.severity)), opinion),
-      planted(approval),
+      planted(approval, longPart),
       body),
     footer);
-  let state = 'waiting';
+  let [state, missed] = ['waiting', 0];
 
   function show(request) {
     const parts = eventParts(request.event, true);
@@ -77,7 +78,7 @@ function requestCard(approval) {
     };
     const reveal = async () => show({ ...await get(`approvals/${approval.id}`, { reveal: true }), masked: false });
     fill(body, cautions(request),
-      request.masked && notice('info', 'A secret in this request is hidden here. It will run with the real one.', button('Reveal', reveal, 'small')),
+      request.masked && notice('info', 'A secret in this request is hidden here. It will run with the real one.', button('Reveal', reveal, 'small approver')),
       parts.map(([part, value]) => h('div.part', h('small.muted', part === 'args' ? 'arguments' : part), folded(value, longPart, read))));
     allow();
   }
@@ -110,7 +111,12 @@ function requestCard(approval) {
     showReview: (review) => fill(opinion, reviewNotice(review)),
     node,
     settled: () => state === 'settled',
-    gone: () => state === 'waiting' && settle('It no longer waits: it was answered elsewhere, or its time ran out.'),
+    async gone() {
+      if (state !== 'waiting') return;
+      const { answer } = await get('answers', { agent: approval.agent, session: approval.session, position: approval.event.position });
+      // The answer is stored a moment after the request stops waiting.
+      if (state === 'waiting' && (answer || ++missed > 2)) settle(endingOf(answer));
+    },
   };
 }
 
@@ -138,7 +144,7 @@ export function approvals({ signal }) {
     loaded({ signal, every: 1500 }, [list, nothing, more], async () => {
       const waiting = (await get('approvals', {}, signal)).approvals;
       const ids = new Set(waiting.map(({ id }) => id));
-      for (const request of cards) if (!ids.has(request.id)) request.gone();
+      await Promise.all(cards.filter((request) => !ids.has(request.id)).map((request) => request.gone()));
       const fresh = waiting.slice(0, maxShown).filter(({ id }) => !cards.some((request) => request.id === id));
       cards.push(...fresh.map(requestCard));
       for (const { id, review } of waiting) cards.find((request) => request.id === id)?.showReview(review);

@@ -33,7 +33,7 @@ function workbench(context, storageKey, draft, definitions) {
   const bench = testBench(signal, code.text, () => save({ events: bench.events.text() }));
   const backtest = h('div');
   const detached = notice('info', 'The YAML no longer comes from the form.', button('Discard it and use the form', () => edit({ yaml: null }), 'small'));
-  const submit = button('Submit as a proposal', propose, 'primary');
+  const submit = button('Submit as a proposal', propose, 'primary approver');
   let checking = new AbortController();
   let timer;
 
@@ -80,6 +80,7 @@ function workbench(context, storageKey, draft, definitions) {
         code.setText(written.yaml);
         bench.events.setText(draft.events ?? written.events);
       } catch (error) {
+        code.setText(''); // the last text no longer says what the form does
         report([{ tone: 'bad', text: error.message }], false);
         return;
       }
@@ -121,8 +122,11 @@ export function editor(context) {
   async function open() {
     const definitions = await get('definitions', {}, signal);
     const saved = JSON.parse(sessionStorage.getItem(storageKey));
-    const draft = saved ?? { ...newDraft(), ...(source && { copied: true, yaml: (await get(source, {}, signal)).yaml }) };
-    fill(content, workbench(context, storageKey, draft, definitions));
+    const origin = source ? (await get(source, {}, signal)).yaml : undefined;
+    const isEdited = saved && (!source || saved.yaml !== saved.origin);
+    const draft = isEdited ? saved : { ...newDraft(), ...(source && { copied: true, yaml: origin, origin }) };
+    const outdated = draft.origin !== origin && notice('warn', 'The text that you began from has changed since. Start over to edit the present one.');
+    fill(content, outdated, workbench(context, storageKey, draft, definitions));
   }
 
   const startOver = button('Start over', () => {

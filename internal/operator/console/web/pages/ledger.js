@@ -2,11 +2,11 @@ import { get, parse } from '../lib/api.js';
 import { fill, h, keyedList, name } from '../lib/dom.js';
 import { folded } from '../lib/event.js';
 import { count, moment, number, sentence } from '../lib/format.js';
-import { loaded } from '../lib/live.js';
-import { badge, bullets, button, card, empty, facts, field, heading, link, notice, padded, stageBadge } from '../lib/parts.js';
+import { afterTyping, loaded, refresh } from '../lib/live.js';
+import { badge, bullets, button, card, empty, facts, field, heading, link, notice, padded, searchBox, stageBadge } from '../lib/parts.js';
 
 const pageSize = 100;
-const tones = { approve: 'good', release: 'good', refuse: 'bad', reject: 'bad', terminate: 'worst', rollback: 'warn', rollout: 'info', propose: 'ask' };
+const tones = { approve: 'good', release: 'good', refuse: 'bad', reject: 'bad', terminate: 'worst', rollback: 'warn', rollout: 'info', propose: 'ask', void: 'warn', erase: 'worst' };
 
 // A damaged entry must still show, as it is.
 function detailOf(entry) {
@@ -61,10 +61,11 @@ function verifier(signal) {
 export function ledger({ signal, params }) {
   const subject = params.get('subject');
   const list = h('div');
+  const search = searchBox('Search the ledger', afterTyping(refresh));
   const showEntries = keyedList(list, entryView);
   const nothing = empty('No entries', 'Every change to the patterns, and every operator’s decision, is entered here.');
-  const read = (before) => get('ledger', { limit: pageSize, before, subject }, signal);
-  let [entries, more] = [[], false];
+  const read = (before) => get('ledger', { limit: pageSize, before, subject, q: searched }, signal);
+  let [entries, more, searched] = [[], false, ''];
 
   const older = button('Load older entries', async () => {
     const answer = await read(entries.at(-1).number);
@@ -78,11 +79,12 @@ export function ledger({ signal, params }) {
     older.hidden = !more;
   }
 
-  const entriesCard = card(subject ? ['Entries on ', name(subject)] : 'Entries', [list, nothing], subject && link('ledger', {}, 'Show all'));
+  const entriesCard = card(subject ? ['Entries on ', name(subject)] : 'Entries', [list, nothing], search, subject && link('ledger', {}, 'Show all'));
   return [
     heading('Ledger', 'Who changed what, when and why. Each entry’s hash covers all those before it.'),
     verifier(signal),
     loaded({ signal, every: 5000 }, [entriesCard, h('div', older)], async () => {
+      if (searched !== search.value.trim()) [entries, searched] = [[], search.value.trim()];
       const answer = await read();
       const joint = entries.findIndex((entry) => entry.number === answer.entries.at(-1)?.number);
       const kept = joint < 0 ? [] : entries.slice(joint + 1);

@@ -23,7 +23,7 @@ function activity({ signal, status }, since) {
     { label: 'Checks', counts: true, format: compact, nothing: 'No checks in this period', series: [{ key: 'checks', label: 'checks', tone: 'info' }] },
     {
       label: 'Refusals', counts: true, format: compact, nothing: 'Nothing was refused',
-      series: [{ key: 'refusals', label: 'refused', tone: 'bad' }, { key: 'asks', label: 'sent to a person', tone: 'ask' }],
+      series: [{ key: 'refusals', label: 'refused in the end', tone: 'bad' }, { key: 'asks', label: 'sent to a person', tone: 'ask' }],
     },
     {
       label: 'Decision latency', format: milliseconds, nothing: 'No checks in this period',

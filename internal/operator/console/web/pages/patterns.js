@@ -12,6 +12,8 @@ const orders = {
   'By name': () => 0,
 };
 
+// The costs change all the time, and are not shown.
+const keyOf = (shown) => JSON.stringify(shown.map((info) => ({ ...info, tried: 0, seconds: 0 })));
 const none = () => h('span.muted', '–');
 
 function columns(highestRate) {
@@ -43,8 +45,8 @@ export function patterns({ signal, params }) {
       .sort((a, b) => orders[order.value](a, b) || a.id.localeCompare(b.id));
     fill(summary, `${count(shown.length, 'pattern')} · ${count(answer.events, 'event')} since ${dateAndTime(answer.since)}`);
     fill(source, sourceNotice(answer));
-    if (drawn === JSON.stringify(shown)) return;
-    drawn = JSON.stringify(shown);
+    if (drawn === keyOf(shown)) return;
+    drawn = keyOf(shown);
     const nothing = answer.patterns.length ? empty('No pattern fits', 'Loosen the filters to see more.') : empty('No patterns are loaded', 'Every check is allowed.');
     redraw(list, shown.length ? table(columns(Math.max(...shown.map((info) => info.hit_rate))), shown) : nothing);
   }

@@ -3,7 +3,7 @@ import { get, post } from '../lib/api.js';
 import { backtestCard } from '../lib/backtest.js';
 import { confirmChange } from '../lib/dialog.js';
 import { h, name } from '../lib/dom.js';
-import { yamlView } from '../lib/event.js';
+import { diffView, yamlView } from '../lib/event.js';
 import { moment, number, percent, relative } from '../lib/format.js';
 import { live, loaded, redraw } from '../lib/live.js';
 import { backLink, bullets, button, card, facts, heading, link, linkButton, notice, padded, patternLink, stageBadge, table } from '../lib/parts.js';
@@ -25,7 +25,7 @@ function rolloutCard(each, path) {
   return card('Rollout', stageTrack(rollout),
     onlyEnforced && h('span.muted', 'It changes more than patterns, so it cannot run in shadow.'),
     each.state === 'active' && rollbackButton(rollout, 'It becomes a candidate again, and what it replaced is back in force.'),
-    button('Reject', reject, 'danger'));
+    button('Reject', reject, 'danger admin'));
 }
 
 function summary(each, path) {
@@ -39,8 +39,11 @@ function summary(each, path) {
       ['Replaces', listed(replaces, patternLink)], ['Defines', listed(defines, name)], ['Also', listed(changes, name)],
     ]),
     each.suspended && notice('bad', ['It is not running: ', each.suspended]),
+    each.notes?.map((note) => notice('warn', note)),
+    each.stage === 'mixed' && facts(each.running.map((one) => [name(one.id), stageBadge(one.stage, one.percent)])),
     hasUnseen(each.yaml) && notice('warn', 'Its text holds characters that are invisible or reorder text. Each is marked where it stands.'),
     each.state === 'candidate' && holds.length > 0 && notice('warn', ['Read it with care:', bullets(holds)]),
+    each.diffs?.map(({ pattern, diff }) => card(['Against the ', name(pattern), ' that judges now'], padded(diffView(diff)))),
     card('Definition', padded(yamlView(each.yaml)), linkButton('editor', { proposal: each.id }, 'Edit as a draft', 'small')),
     each.state !== 'rejected' && rolloutCard(each, path),
   ];

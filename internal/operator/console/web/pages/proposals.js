@@ -15,7 +15,7 @@ const levels = [
 const subjectOf = ({ effect }) => [...effect.adds, ...effect.replaces, ...effect.changes, ...effect.defines ?? []].join(', ');
 
 export const stateBadges = (each) => [
-  stageBadge(each.stage ?? each.state, each.percent), each.unattended && badge('unattended', 'warn'), each.suspended && badge('suspended', 'bad'),
+  stageBadge(each.stage ?? each.state, each.percent), each.unattended && badge('unattended', 'warn'),
 ];
 
 const columns = [
@@ -33,7 +33,7 @@ function autonomyCard({ level: current }) {
   return card('Agents’ autonomy', h('ol.track', levels.map(([title, meaning], level) => h('li', { 'aria-current': level === current && 'step' },
     h('strong', `${level} · ${title}`, level === current && h('span.here', 'now')),
     h('small.muted', meaning),
-    level !== current && button(`Set level ${level}`, () => choose(level), 'small')))),
+    level !== current && button(`Set level ${level}`, () => choose(level), 'small admin')))),
   h('span.muted', 'At no level can an agent weaken or replace a pattern unattended.'));
 }
 

@@ -2,19 +2,17 @@
 import { get } from '../lib/api.js';
 import { fill, h, keyedList, name } from '../lib/dom.js';
 import { eventBody, eventTitle, outcomeLine, telling } from '../lib/event.js';
+import { exemptButton } from '../lib/exemption.js';
 import { clock, compact, count, day, moment, number, relative } from '../lib/format.js';
-import { live, loaded } from '../lib/live.js';
-import { actionBadge, backLink, badge, button, checkbox, empty, facts, heading, notice, sourceNotice } from '../lib/parts.js';
+import { afterTyping, live, loaded, refresh } from '../lib/live.js';
+import { actionBadge, backLink, badge, button, checkbox, empty, facts, heading, notice, searchBox, sourceNotice } from '../lib/parts.js';
 import { quarantineCause, releaseButton, terminateButton } from '../lib/quarantine.js';
 
 const pageSize = 200;
 const maxPagesSought = 10;
 
 function standing(signal, agent, session) {
-  async function load() {
-    const { sessions } = await get('sessions', { agent, limit: 1000 }, signal);
-    return sessions.filter((info) => info.session === session || info.session === '');
-  }
+  const load = async () => (await get('sessions', { agent, session }, signal)).sessions;
   return live({ signal, every: 15000 }, load, (found) => {
     const info = found.find((each) => each.session === session);
     // A whole agent's quarantine covers its sessions, and must be released first.
@@ -24,24 +22,29 @@ function standing(signal, agent, session) {
       h('div.row.apart', info ? facts([
         ['Role', info.role && name(info.role)], ['Started', info.started && relative(info.started)], ['Last seen', relative(info.last_seen)],
         ['Calls', number(info.calls)], ['Tokens', compact(info.tokens)], ['Cost', info.cost.toFixed(2)],
-      ]) : h('p.muted', 'This session is not among those that the engine remembers.'), !held && terminateButton({ agent, session })),
+      ]) : h('p.muted', 'The engine does not remember this session: it has been idle for long, or the name is mistyped.'), info && !held && terminateButton({ agent, session })),
     ];
   });
 }
 
-function entryView(entry, trace) {
+const releaseView = ({ whole_agent: whole, operator, reason }) => h('div.outcome',
+  h('div.row', badge(whole ? 'the whole agent is released' : 'released', 'good'), operator && h('span', 'by ', h('strong', name(operator)))),
+  reason && h('div.reason', reason));
+
+function entryView(entry, trace, readWhole) {
   const { event, evidence_for: citedBy } = entry;
   const traceButton = (outcome) => outcome.type === 'match' && outcome.evidence_positions?.length > 1
     && button(`Trace ${count(outcome.evidence_positions.length, 'event')}`, () => trace(outcome.evidence_positions), 'small quiet');
   return h('li.entry', { class: citedBy.length > 0 && 'evidence', 'data-position': entry.position, 'data-status': entry.status },
     h('div.stamp', moment(entry.time, clock), day(entry.time) !== day(Date.now()) && h('div', day(entry.time))),
     h('div.happening',
-      h('div.row', event ? eventTitle(event) : h('span.kind', entry.outcomes.some((outcome) => outcome.operator) ? 'operator’s order' : 'timer'),
+      h('div.row', event ? eventTitle(event) : h('span.kind', entry.release || entry.outcomes.some((outcome) => outcome.operator) ? 'operator’s order' : 'timer'),
         entry.verdict && actionBadge(entry.verdict), entry.status === 'invalid' && badge('invalid', 'bad'),
         citedBy.length > 0 && h('span.cited', { title: citedBy.join(', ') }, 'evidence for ', citedBy.length > 2 ? count(citedBy.length, 'pattern') : name(citedBy.join(', ')))),
       entry.cause && h('div.failure', entry.cause),
-      event && eventBody(event),
-      telling(entry.outcomes).map((outcome) => outcomeLine(outcome, traceButton(outcome)))));
+      entry.release && releaseView(entry.release),
+      event && eventBody(event, () => readWhole(entry.position)),
+      telling(entry.outcomes).map((outcome) => outcomeLine(outcome, traceButton(outcome), outcome.type === 'match' && exemptButton(outcome)))));
 }
 
 // A result carries its call's arguments. Right after that call, they need no repeating.
@@ -54,15 +57,21 @@ function withoutEcho(entry, i, entries) {
 export function session({ signal, params }) {
   const [agent, id, sought] = [params.get('agent') ?? '', params.get('session') ?? '', Number(params.get('at'))];
   const [list, source] = [h('ol.timeline'), h('div.state')];
-  const showEntries = keyedList(list, (entry) => entryView(entry, trace));
-  const nothing = empty('No events found', 'The archive is about a second behind. Check the names if nothing comes.');
+  const showEntries = keyedList(list, (entry) => entryView(entry, trace, readWhole));
+  const search = searchBox('Search this session', afterTyping(refresh));
+  const nothing = empty('No events found', 'The archive is about a second behind. Check the names, and any search, if nothing comes.');
   const onlyEvidence = checkbox('Only evidence and outcomes', { onchange: show });
   const earlier = button('Load earlier events', () => loadEarlier().then(show), 'small');
-  const read = (before) => get('timeline', { agent, session: id, limit: pageSize, before }, signal);
-  let [entries, more, traced, arrived] = [[], false, [], false];
+  const read = (before) => get('timeline', { agent, session: id, limit: pageSize, before, q: searched }, signal);
+  let [entries, more, traced, arrived, searched] = [[], false, [], false, ''];
+
+  async function readWhole(position) {
+    const answer = await get('timeline', { agent, session: id, limit: 1, before: position + 1, whole: true }, signal);
+    return answer.entries.find((entry) => entry.position === position).event.text;
+  }
 
   function show() {
-    showEntries(entries.filter((entry) => !onlyEvidence.control.checked || entry.evidence_for.length || entry.outcomes.length).map(withoutEcho));
+    showEntries(entries.filter((entry) => !onlyEvidence.control.checked || entry.evidence_for.length || entry.outcomes.length || entry.release).map(withoutEcho));
     for (const item of list.children) item.classList.toggle('traced', traced.includes(Number(item.dataset.position)));
     nothing.hidden = entries.length > 0;
     earlier.hidden = !more;
@@ -82,6 +91,7 @@ export function session({ signal, params }) {
   }
 
   async function update() {
+    if (searched !== search.value.trim()) [entries, searched] = [[], search.value.trim()];
     const answer = await read();
     // Earlier pages stay, unless so much has happened since that there would be a gap.
     const joint = entries.findIndex((entry) => entry.position === answer.entries[0]?.position);
@@ -100,6 +110,6 @@ export function session({ signal, params }) {
   return [
     h('div', backLink('sessions', 'Sessions'), heading([name(agent), h('span.muted', ' / '), name(id)])),
     standing(signal, agent, id),
-    loaded({ signal, every: 3000 }, [h('section.card', h('header', h('h2', 'Timeline'), h('div.row', earlier, onlyEvidence)), list, nothing), source], update),
+    loaded({ signal, every: 3000 }, [h('section.card', h('header', h('h2', 'Timeline'), h('div.row', search, earlier, onlyEvidence)), list, nothing), source], update),
   ];
 }

@@ -1,11 +1,11 @@
 import { get } from '../lib/api.js';
-import { h, name } from '../lib/dom.js';
+import { fill, h, keyedList, name } from '../lib/dom.js';
 import { compact, number, relative } from '../lib/format.js';
-import { live, refresh } from '../lib/live.js';
-import { address, badge, checkbox, empty, field, heading, mentions, searchBox, sessionLink, table } from '../lib/parts.js';
+import { afterTyping, loaded, redraw, refresh } from '../lib/live.js';
+import { address, badge, button, card, checkbox, empty, field, heading, searchBox, sessionLink, table, tableRow } from '../lib/parts.js';
 import { quarantineCause, releaseButton, terminateButton } from '../lib/quarantine.js';
 
-const [maxRead, maxShown] = [1000, 100];
+const pageSize = 100;
 
 function order(info) {
   if (info.withAgent) return h('span.muted', 'held with its agent');
@@ -34,29 +34,37 @@ function openByName() {
 }
 
 export function sessions({ signal }) {
-  const search = searchBox('Filter by agent, session or role', refresh);
-  const quarantined = checkbox('Quarantined only', { onchange: refresh });
+  let offset = 0;
+  const turnTo = (next) => {
+    offset = next;
+    refresh();
+  };
+  const search = searchBox('Search by agent, session or role', afterTyping(() => turnTo(0)));
+  const quarantined = checkbox('Quarantined only', { onchange: () => turnTo(0) });
+  const [newer, older] = [button('Previous', () => turnTo(offset - pageSize)), button('Next', () => turnTo(offset + pageSize))];
+  const [body, nothing, forgotten] = [h('tbody'), h('div.state'), h('div.state')];
+  const rows = table(columns, [], body);
+  // A row that has not changed keeps its element, and any selection in it.
+  const showRows = keyedList(body, (info) => tableRow(columns, info));
 
-  async function load() {
-    const answer = await get('sessions', { limit: maxRead, quarantined: quarantined.control.checked || null }, signal);
-    const found = answer.sessions.filter((info) => mentions(search.value, info.agent, info.session, info.role));
-    const heldAgents = new Set(answer.sessions.filter((info) => !info.session).map((info) => info.agent));
-    const shown = found.slice(0, maxShown).map((info) => ({ ...info, withAgent: info.session !== '' && heldAgents.has(info.agent) }));
-    return { shown, more: answer.more || found.length > maxShown, filtered: search.value !== '' || quarantined.control.checked };
-  }
-
-  function draw({ shown, more, filtered }) {
-    const nothing = filtered
-      ? empty('No session fits', 'Loosen the filters to see more.')
-      : empty('No sessions yet', 'A session shows here with its agent’s first event. To send one:', h('pre.command', 'emit --agent demo --session s1 --tool search'));
-    return [
-      h('section.card', shown.length ? table(columns, shown) : nothing),
-      more && h('p.muted', `There are more. The filter searches the first ${number(maxRead)}.`),
-    ];
+  async function update() {
+    const answer = await get('sessions', { limit: pageSize, offset, q: search.value, quarantined: quarantined.control.checked || null }, signal);
+    const held = await get('sessions', { limit: pageSize, quarantined: true }, signal);
+    const heldAgents = new Set(held.sessions.filter((info) => !info.session).map((info) => info.agent));
+    showRows(answer.sessions.map((info) => ({ ...info, withAgent: info.session !== '' && heldAgents.has(info.agent) })));
+    rows.hidden = answer.sessions.length === 0;
+    [newer.hidden, older.hidden] = [offset === 0, !answer.more];
+    fill(nothing, rows.hidden && (search.value || quarantined.control.checked || offset
+      ? empty('No remembered session fits', 'Loosen the filters to see more.')
+      : empty('No sessions yet', 'A session shows here with its agent’s first event. To send one:', h('pre.command', 'emit --agent demo --session s1 --tool search'))));
+    redraw(forgotten, answer.forgotten?.length > 0 && card('Only in the archive', table([
+      ['Session', (info) => sessionLink(info), 'lead'], ['Last seen', (info) => relative(info.last_seen), 'tight when'],
+    ], answer.forgotten)));
   }
 
   return [
     heading('Sessions', 'The sessions that the engine remembers: the quarantined first, then the most recent.'),
-    h('div.row.filters', search, quarantined), live({ signal, every: 10000 }, load, draw), openByName(),
+    h('div.row.filters', search, quarantined),
+    loaded({ signal, every: 10000 }, [h('section.card', rows, nothing), h('div.row', newer, older), forgotten], update), openByName(),
   ];
 }
