@@ -2,75 +2,145 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"time"
 
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/text/lines"
 	"github.com/cepd/cepd/patterns"
+	"github.com/cepd/cepd/schemas"
 )
 
-// builtin compares the whole builtin pack on a recording with merely decoding it.
+// recording is real events, with what is loaded after the builtin pack to judge them.
+type recording struct {
+	path    string
+	sources []string
+	records []core.Record
+}
+
+// builtin measures the whole builtin pack on each recording.
 func (b *bench) builtin() {
-	if b.Events == "" {
+	if len(b.Events) == 0 {
 		progress("the builtin part is skipped: it needs --events")
 		return
 	}
-	records, err := readRecording(b.Events)
+	var before *earlier
+	if b.Against != "" {
+		folder, err := os.MkdirTemp("", "cepd-bench")
+		if !b.report.ok(err) {
+			return
+		}
+		defer os.RemoveAll(folder)
+		before, err = buildEarlier(b.Against, folder)
+		b.report.ok(err)
+	}
+	for _, path := range b.Events {
+		if records, err := readRecording(path); b.report.ok(err) {
+			r := recording{path, b.Patterns, records[:min(len(records), max(1, b.scaled(len(records))))]}
+			b.perCPUSecond(r, before)
+			b.onTwoCores(r)
+		}
+	}
+}
+
+func (b *bench) perCPUSecond(r recording, before *earlier) {
+	judging, err := b.underBuiltin("builtin pack", r, core.Options{})
 	if !b.report.ok(err) {
 		return
 	}
-	records = records[:min(len(records), max(1, b.scaled(len(records))))]
-	judging, err := b.underBuiltin("builtin pack", records, b.Patterns)
-	if !b.report.ok(err) {
+	count := float64(len(r.records))
+	what := grouped.Sprintf("Events per CPU-second, the builtin pack on %d events of %s", len(r.records), filepath.Base(r.path))
+	ours := count / judging.cpu.Seconds()
+	b.report.compare(what, "%.0f", target{atLeast: 0.2}, ours, figure{"encoding/json alone", count / b.decoding(r).Seconds()})
+	if before == nil {
 		return
 	}
-	decoding := time.Duration(math.MaxInt64)
+	if theirs, err := before.rate(b, r); b.report.ok(err) {
+		b.report.compare("The same", "%.0f", target{atLeast: 2}, ours, figure{before.commit, theirs})
+	}
+}
+
+func (b *bench) decoding(r recording) time.Duration {
+	best := time.Duration(math.MaxInt64)
 	for range b.Passes {
-		decoding = min(decoding, cpuOf(func() {
-			for _, record := range records {
+		best = min(best, cpuOf(func() {
+			for _, record := range r.records {
 				var whole map[string]any
 				_ = json.Unmarshal(record.Data, &whole) // readRecording has refused bad JSON
 			}
 		}))
 	}
-	count := float64(len(records))
-	what := grouped.Sprintf("Events per CPU-second, the builtin pack on %d events of %s", len(records), filepath.Base(b.Events))
-	b.report.compare(what, "%.0f", target{atLeast: 0.2}, count/judging.Seconds(), figure{"encoding/json alone", count / decoding.Seconds()})
+	return best
 }
 
-// underBuiltin returns the CPU time of the best pass.
-func (b *bench) underBuiltin(name string, records []core.Record, sources []string) (time.Duration, error) {
-	progress("%s: cepd", name)
-	set, err := patterns.Load(append([]string{"builtin"}, sources...)...)
-	if err != nil {
-		return 0, err
+func (b *bench) onTwoCores(r recording) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	one, err := b.underBuiltin("builtin pack on one core", r, core.Options{})
+	if !b.report.ok(err) {
+		return
 	}
-	best := time.Duration(math.MaxInt64)
+	runtime.GOMAXPROCS(2)
+	two, err := b.underBuiltin("builtin pack on two cores", r, core.Options{Ahead: func(chore func()) { go chore() }})
+	if err == nil && two.outcomes != one.outcomes {
+		err = fmt.Errorf("%s: two cores gave other outcomes than one", r.path)
+	}
+	if count := float64(len(r.records)); b.report.ok(err) {
+		b.report.compare("Events a second of one partition on two cores, "+filepath.Base(r.path), "%.0f",
+			target{atLeast: 1.6}, count/two.wall.Seconds(), figure{"one core", count / one.wall.Seconds()})
+	}
+}
+
+// judged is the best times of several passes, and a hash of the last one's outcomes.
+type judged struct {
+	cpu, wall time.Duration
+	outcomes  [sha256.Size]byte
+}
+
+// batchSize is the most records that the daemon hands its engine at once.
+const batchSize = 128
+
+func (b *bench) underBuiltin(name string, r recording, options core.Options) (judged, error) {
+	progress("%s: cepd", name)
+	best := judged{cpu: math.MaxInt64, wall: math.MaxInt64}
+	set, err := patterns.Load(append([]string{"builtin"}, r.sources...)...)
+	if err != nil {
+		return best, err
+	}
 	for range b.Passes {
-		judge, err := configured(set)
+		judge, err := configured(set, options)
 		if err != nil {
-			return 0, err
+			return best, err
 		}
 		statuses := map[core.Status]int{}
+		var outcomes []schemas.Outcome
 		cpu, err := b.profiled(name, func() {
-			for _, effects := range judge.Steps(records) {
-				statuses[effects.Status]++
+			began := time.Now()
+			for batch := range slices.Chunk(r.records, batchSize) {
+				for _, effects := range judge.Steps(batch) {
+					statuses[effects.Status]++
+					outcomes = append(outcomes, effects.Outcomes...)
+				}
 			}
+			best.wall = min(best.wall, time.Since(began))
 		})
-		if err != nil {
-			return 0, err
+		encoded, encodingErr := json.Marshal(outcomes)
+		if err := errors.Join(err, encodingErr); err != nil {
+			return best, err
 		}
 		progress("  %v of CPU, %v", cpu.Round(time.Millisecond), statuses)
 		if skipped := statuses[core.Invalid] + statuses[core.Retry]; skipped > 0 {
-			return 0, fmt.Errorf("%s: %d events were invalid or repeated, and so not judged", name, skipped)
+			return best, fmt.Errorf("%s: %d events were invalid or repeated, and so not judged", name, skipped)
 		}
-		best = min(best, cpu)
+		best.cpu, best.outcomes = min(best.cpu, cpu), sha256.Sum256(encoded)
 	}
 	return best, nil
 }

@@ -38,7 +38,7 @@ func recordsOf(w workload.Workload) []core.Record {
 
 func (b *bench) cepdPass(w workload.Workload, set *patterns.Set, records []core.Record) (pass, error) {
 	result := pass{Matches: make([]workload.Match, 0, len(w.Want))}
-	judge, err := configured(set)
+	judge, err := configured(set, core.Options{})
 	if err != nil {
 		return result, err
 	}
@@ -67,9 +67,9 @@ func (b *bench) cepdPass(w workload.Workload, set *patterns.Set, records []core.
 }
 
 // configured returns an engine whose next record has position 2.
-func configured(set *patterns.Set) (*core.Engine, error) {
+func configured(set *patterns.Set, options core.Options) (*core.Engine, error) {
 	config := core.NewConfig(set)
-	judge := core.New(core.Options{})
+	judge := core.New(options)
 	control := core.Control{Type: core.Configure, Config: &config}
 	if effects := judge.Step(core.Record{Position: 1, Control: true, Data: control.Encode()}); effects.Cause != "" {
 		return nil, errors.New(effects.Cause)

@@ -20,16 +20,19 @@ func (b *bench) daemon() {
 		bare := source{"bare JetStream", "bare", "events/s"}
 		b.compareMetrics(throughput, "Events a second from publish to evaluated, 100 patterns", "%.0f",
 			target{atLeast: 0.75}, source{run: "archive-off", unit: "events/s"}, bare)
-		b.compareMetrics(throughput, "The same with the archive on", "%.0f",
-			target{}, source{run: "archive-on", unit: "events/s"}, bare)
-		b.compareMetrics(throughput, "Events archived a second", "%.0f",
-			target{atLeast: keepsUp}, source{run: "archive-on", unit: "archived/s"}, source{"evaluated", "archive-on", "events/s"})
+		for _, run := range [][2]string{{"archive-on", "The same with the archive on"}, {"builtin-archived", "The same under the builtin pack, with the archive on"}} {
+			b.compareMetrics(throughput, run[1], "%.0f", target{}, source{run: run[0], unit: "events/s"}, bare)
+			b.compareMetrics(throughput, "Events archived a second, in that run", "%.0f",
+				target{atLeast: keepsUp}, source{run: run[0], unit: "archived/s"}, source{"evaluated", run[0], "events/s"})
+		}
+		b.compareMetrics(throughput, "Events a second with cepd's two accounts, and no cepd", "%.0f",
+			target{}, source{run: "two-accounts", unit: "events/s"}, bare)
 	}
 	check, err := goBenchmark("Check", b.scaled(timedChecks))
 	if b.report.ok(err) {
-		b.compareMetrics(check, "A check's p99, idle", "%.0f µs",
+		b.compareMetrics(check, "A check's p99 under the builtin pack, idle", "%.0f µs",
 			target{atMost: 2}, source{run: "idle", unit: "p99-us"}, source{"bare round trip", "bare-idle", "p99-us"})
-		b.compareMetrics(check, "A check's p99 beside 10,000 events a second", "%.0f µs",
+		b.compareMetrics(check, "The same beside 10,000 events a second", "%.0f µs",
 			target{atMost: 2}, source{run: "loaded", unit: "p99-us"}, source{"bare round trip", "bare-loaded", "p99-us"})
 	}
 }

@@ -13,13 +13,14 @@ import (
 
 type bench struct {
 	Parts      []string `default:"stream,memory,decision,scaling,builtin,daemon" enum:"stream,memory,decision,scaling,builtin,daemon" help:"What to measure (default: ${default})."`
-	Workloads  []string `default:"a,b,c,d" enum:"a,b,c,d" help:"The workloads of the stream part (default: ${default})."`
+	Workloads  []string `default:"a,b,c,d,e" enum:"a,b,c,d,e" help:"The workloads of the stream part (default: ${default})."`
 	Peers      []string `default:"drools,flink,opa" enum:"drools,flink,opa,none" help:"Whom to compare with (default: ${default}), or none."`
 	Scale      float64  `default:"1" help:"Multiplies the numbers of events and of live sessions."`
 	Passes     int      `default:"5" help:"Passes over each workload, of which the best counts (default: ${default}). A JVM adds more while it speeds up."`
 	Seed       uint64   `default:"1" help:"Seed of the workloads."`
-	Events     string   `type:"existingfile" placeholder:"FILE" help:"Recorded events for the builtin part, which is skipped without them."`
-	Patterns   []string `type:"path" placeholder:"SRC" help:"Loaded after the builtin pack, such as the labels of the recording's tools."`
+	Events     []string `type:"existingfile" sep:"none" placeholder:"FILE" help:"A recording for the builtin part, which is skipped without one. Repeat it for more."`
+	Patterns   []string `type:"path" placeholder:"SRC" help:"Loaded after the builtin pack, such as the labels of the recordings' tools."`
+	Against    string   `placeholder:"COMMIT" help:"Run the builtin part also as this commit had it."`
 	CPUProfile string   `name:"cpuprofile" type:"path" placeholder:"DIR" help:"Write a profile of each of cepd's timed passes here."`
 	Java       string   `default:"java" help:"The JVM for the peers."`
 	JavaFlags  string   `default:"-XX:+IgnoreUnrecognizedVMOptions -Xms2g -Xmx2g -Xmn1g -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0 -XX:+UseTransparentHugePages -XX:+AlwaysPreTouch" help:"Its flags (default: ${default})."`

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cepd/cepd/bench/workload"
+	"github.com/cepd/cepd/internal/core"
 )
 
 // Sizes at scale 1.
@@ -45,8 +46,12 @@ func megabytes(p pass) float64 { return float64(p.LiveBytes) / 1e6 }
 // jvmFigures returns the figures of the peers that found the right matches, lowest first.
 func (b *bench) jvmFigures(w workload.Workload, passes int, value func(pass) float64) []figure {
 	var figures []figure
-	for _, peer := range []struct{ name, engine string }{{"Drools", "drools"}, {"Flink CEP", "flink"}} {
-		if !b.wants(peer.engine) {
+	peers := []struct{ name, flag, engine string }{
+		{"Drools", "drools", "drools"}, {"Flink CEP", "flink", "flink"}, {"Flink with windows", "flink", "flink-window"},
+	}
+	counts := slices.ContainsFunc(w.Rules, func(rule workload.Rule) bool { return rule.Shape == workload.Count })
+	for _, peer := range peers {
+		if !b.wants(peer.flag) || peer.engine == "flink-window" && !counts {
 			continue
 		}
 		if best, err := b.jvm(peer.name, peer.engine).best(w, passes); b.report.ok(err) {
@@ -64,7 +69,7 @@ func (b *bench) decision() {
 	var peers []figure
 	if b.wants("opa") {
 		if best, err := opa(depth).best(w, b.Passes); b.report.ok(err) {
-			peers = append(peers, figure{"OPA", rate(best)})
+			peers = append(peers, figure{"OPA, which rescans the history,", rate(best)})
 		}
 	}
 	if ours, err := b.cepd().best(w, b.Passes); b.report.ok(err) {
@@ -95,8 +100,8 @@ func (b *bench) scaling() {
 	})
 	b.grow("Time per event under the builtin pack", "%d-byte events", "%.2f µs", small, large, 12, func(bytes int) (float64, error) {
 		w := workload.Mix(b.Seed, events/10, 100, bytes)
-		cpu, err := b.underBuiltin("builtin, "+w.Name, recordsOf(w), nil)
-		return microsEach(cpu, len(w.Events)), err
+		best, err := b.underBuiltin("builtin, "+w.Name, recording{records: recordsOf(w)}, core.Options{})
+		return microsEach(best.cpu, len(w.Events)), err
 	})
 }
 

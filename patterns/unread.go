@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cepd/cepd/internal/core/expr"
 	"github.com/cepd/cepd/internal/inspect"
@@ -46,7 +47,11 @@ func (l *loader) namesRead(usage expr.Usage) map[string][]string {
 			read["macro"] = append(read["macro"], name)
 		}
 	}
-	for _, w := range l.definitions.written {
+	written := l.definitions.written
+	if !slices.ContainsFunc(written, func(w writtenDefinition) bool { return w.builtin }) && len(written) > 0 {
+		written = slices.Concat(written, builtinDefinitions()) // a folder is often linted without the pack that it runs with
+	}
+	for _, w := range written {
 		switch {
 		case w.builtin: // the pack offers some for others' patterns, and for prompts
 			read[w.what] = append(read[w.what], w.name)
@@ -66,6 +71,14 @@ func (l *loader) namesRead(usage expr.Usage) map[string][]string {
 	}
 	return read
 }
+
+var builtinDefinitions = sync.OnceValue(func() []writtenDefinition {
+	r := reader{sources: []Source{{}}}
+	r.readBuiltin(builtinName)
+	l := loader{sources: r.sources, definitions: newDefinitions(), drafts: map[string]*draft{}}
+	l.readSource(0)
+	return l.definitions.written
+})
 
 func (l *loader) labelsOfTools() []string {
 	labels := slices.Clone(inspect.Labels)

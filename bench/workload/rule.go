@@ -4,6 +4,7 @@ package workload
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -34,13 +35,16 @@ type Condition struct {
 	Tool    string `json:"tool"`
 	Label   string `json:"label"`
 	MinRows int    `json:"minRows"`
+	// PathPart is a regular expression that a name in args.path must match. Only CEL can say it.
+	PathPart string `json:"pathPart"`
 }
 
 func (c Condition) holds(e *Event) bool {
 	return c.Kind == e.Kind &&
 		(c.Tool == "" || c.Tool == e.Tool) &&
 		(c.Label == "" || slices.Contains(e.Labels, c.Label)) &&
-		e.Args.Rows >= c.MinRows
+		e.Args.Rows >= c.MinRows &&
+		(c.PathPart == "" || slices.ContainsFunc(strings.Split(e.Args.Path, "/"), regexp.MustCompile(c.PathPart).MatchString))
 }
 
 // Clauses writes the condition on the named event, in what CEL and Rego have in common.
@@ -54,6 +58,9 @@ func (c Condition) Clauses(event string) []string {
 	}
 	if c.MinRows > 0 {
 		clauses = append(clauses, fmt.Sprintf("%s.args.rows >= %d", event, c.MinRows))
+	}
+	if c.PathPart != "" {
+		clauses = append(clauses, fmt.Sprintf(`%s.args.path.split("/").exists(part, part.matches(%q))`, event, c.PathPart))
 	}
 	return clauses
 }
@@ -89,6 +96,12 @@ func readThenSend(withinMs int64) Rule {
 
 func writeThenRun(withinMs int64) Rule {
 	return Rule{ID: "write-then-run", Shape: Join, WithinMs: withinMs, First: call("write_file"), Last: call("run_file")}
+}
+
+func writeThenRunScripts(withinMs int64) Rule {
+	rule := Rule{ID: "write-then-run-scripts", Shape: Sequence, WithinMs: withinMs, First: call("write_file"), Last: call("run_file")}
+	rule.First.PathPart, rule.Last.PathPart = `^job-[0-2][.](sh|py)$`, `^job-[1-3][.](sh|py)$`
+	return rule
 }
 
 func manyRequests(withinMs int64, moreThan int) Rule {

@@ -7,7 +7,7 @@ const (
 	windowMs    = 60_000
 )
 
-// Stream returns workloads (a) to (d).
+// Stream returns workloads (a) to (e).
 func Stream(seed uint64, events int) []func() Workload {
 	single := func(name string, rule Rule) func() Workload {
 		return func() Workload {
@@ -27,6 +27,7 @@ func Stream(seed uint64, events int) []func() Workload {
 			mix.Name = "(d) mix of 100"
 			return mix
 		},
+		single("(e) a loop and a regular expression", writeThenRunScripts(windowMs)),
 	}
 }
 

@@ -105,6 +105,7 @@ type policy struct {
 	rules     *rule.Set // nil before the first Configure
 	frame     *expr.Frame
 	corrector correct.Corrector
+	preparer  *preparer // or nil
 
 	partIDs     map[uint64]bool // of what the lane's patterns may file
 	readsFlow   bool
@@ -166,6 +167,9 @@ func (l *loader) use(config Config, rules *rule.Set) {
 			next.readsFlow = next.readsFlow || p.ReadsFlow || config.hasReviewer() && p.Review != rule.ReviewNever
 			next.partIDs[p.StateID], next.partIDs[p.CooldownID()] = true, true
 		}
+	}
+	if !l.wide {
+		next.preparer = newPreparer(rules)
 	}
 	l.policy = next
 	l.link.interest = nil

@@ -49,9 +49,15 @@ type Options struct {
 	// Aside, if set, is handed long work that no effect waits for. It may run that on any goroutine, or
 	// never: a later record that needs the result waits for it, or does the work itself.
 	Aside func(chore func())
+	// Ahead, if set, is handed the decoding, parsing and scanning of records that Steps will come to.
+	// It may run that on another goroutine, or never: the effects are the same.
+	Ahead func(chore func())
 	// Profile, if set, is told how long each pattern takes.
-	Profile *window.Profile
+	Profile *Profile
 }
+
+// Profile is how long each pattern has taken.
+type Profile = window.Profile
 
 // Engine is not safe for concurrent use.
 type Engine struct {
@@ -61,6 +67,7 @@ type Engine struct {
 	link   *link
 
 	prefetcher   prefetcher
+	ahead        func(chore func()) // or nil
 	snapshotting *Snapshotter
 }
 
@@ -73,7 +80,9 @@ type common struct {
 	packer packer
 	aside  func(chore func()) // or nil
 
-	precedent *Precedent // of the record at hand
+	// Of the record at hand; either may be nil.
+	precedent *Precedent
+	prepared  *expr.View
 }
 
 // A lane is the role that an engine has in a log.
@@ -107,7 +116,7 @@ func New(options Options) *Engine {
 		common: c, matcher: judge.matcher, link: link,
 		wide: options.Wide, history: options.History, sets: cmp.Or(options.Sets, new(SetCache)),
 	}
-	e := &Engine{common: c, loader: loader, link: link, prefetcher: prefetcher{table: &c.roster.table}}
+	e := &Engine{common: c, loader: loader, link: link, ahead: options.Ahead, prefetcher: prefetcher{table: &c.roster.table}}
 	if options.Wide {
 		link.sender = fromWide
 		e.lane = &wideLane{common: c, judge: judge, link: link, loader: loader, merger: newMerger()}
@@ -146,7 +155,7 @@ func (e *Engine) step(record *Record, a *arrival, decoded bool) (effects *Effect
 		}
 		e.roster.space.CloseEmptyAccounts()
 	}()
-	e.clock.position, e.precedent = record.Position, record.Precedent
+	e.clock.position, e.precedent, e.prepared = record.Position, record.Precedent, a.prepared
 	if !decoded {
 		a.decode(record, &e.roster.table)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cepd/cepd/internal/core/event"
+	"github.com/cepd/cepd/internal/core/expr"
 )
 
 // With many sessions, an event's time goes into waiting for memory, one pointer
@@ -20,6 +21,8 @@ type arrival struct {
 	event event.Event
 	err   error
 	hash  uint64 // of its session
+
+	prepared *expr.View // or nil
 }
 
 func (a *arrival) decode(record *Record, table *sessionTable) {
@@ -42,16 +45,29 @@ func (e *Engine) StepDecoded(record Record, decoded *event.Event, err error) *Ef
 // Steps gives the same effects as Step does on each record, with its index, but faster.
 func (e *Engine) Steps(records []Record) iter.Seq2[int, *Effects] {
 	return func(yield func(int, *Effects) bool) {
-		for from := 0; from < len(records); from += lookahead {
-			chunk := records[from:min(from+lookahead, len(records))]
-			decoded := e.prefetcher.lookAhead(chunk)
-			for i := range chunk {
-				if !yield(from+i, e.step(&chunk[i], &e.prefetcher.arrivals[i], i < decoded)) {
-					return
-				}
+		from := 0
+		yieldInChunk := func(i int, effects *Effects) bool { return yield(from+i, effects) }
+		for from < len(records) {
+			steps, size := e.stepsFetched, lookahead
+			if e.ahead != nil && e.policy.preparer != nil && len(records)-from >= fewestAhead {
+				steps, size = e.stepsBeside, batchAhead
 			}
+			if !steps(records[from:min(from+size, len(records))], yieldInChunk) {
+				return
+			}
+			from += size
 		}
 	}
+}
+
+func (e *Engine) stepsFetched(records []Record, yield func(int, *Effects) bool) bool {
+	decoded := e.prefetcher.lookAhead(records)
+	for i := range records {
+		if !yield(i, e.step(&records[i], &e.prefetcher.arrivals[i], i < decoded)) {
+			return false
+		}
+	}
+	return true
 }
 
 // prefetcher decodes a chunk of records, and reads their sessions into the cache.

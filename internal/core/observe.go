@@ -10,7 +10,11 @@ import (
 // open makes view show a session's event, against that session's past.
 func (d *decider) open(view *expr.View, s *session, subject *event.Event) *expr.View {
 	d.past.session = s
-	return d.policy.frame.Open(view, subject, &d.past)
+	d.policy.frame.Open(view, subject, &d.past)
+	if view == &d.view && d.prepared != nil && inspect.PreparedFor(d.prepared.Event, subject) {
+		view.Ahead = d.prepared
+	}
+	return view
 }
 
 // infer gives a call the labels that nobody gave it. A result has those of its call, if it was joined with one.

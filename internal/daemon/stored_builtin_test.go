@@ -100,7 +100,7 @@ func (k *kept) work(t *testing.T, d *cepdtest.Daemon, prefix string) {
 		call(prefix+"ended", "quit"), call(prefix+"freed", "quit"),
 	)
 	wantVerdict(t, d.HTTP, call(prefix+"asking", "launch", `"id":"e"`), schemas.Ask)
-	k.ask(t, d, http.MethodPost, "/v1/sessions/terminate", `{"agent":"a","session":"`+prefix+`ordered","why":"a drill"}`)
+	k.ask(t, d, http.MethodPost, "/v1/sessions/terminate", `{"agent":"a","session":"`+prefix+`ordered","why":"a drill","unseen":true}`)
 	k.ask(t, d, http.MethodPost, "/v1/sessions/release", `{"agent":"a","session":"`+prefix+`freed","why":"a mistake"}`)
 
 	// Releases read some of these commands differently.

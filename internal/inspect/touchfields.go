@@ -99,6 +99,9 @@ func declarePaths(l *expr.Library) {
 
 	lists := compiledLists(filepaths.NewGlobs)
 	l.Function("paths_in", []*types.Type{expr.StringList, expr.StringList}, expr.StringList, func(args ...ref.Val) ref.Val {
+		if expr.Items(args[0]) == 0 {
+			return expr.EmptyList
+		}
 		globs := lists(args[1])
 		return filtered(args[0], func(item ref.Val) bool {
 			name, ok := item.(types.String)
@@ -138,17 +141,15 @@ func declareHosts(l *expr.Library) *expr.Struct[hosts.Endpoint] {
 	return endpointType
 }
 
-var emptyList = types.NewRefValList(types.DefaultTypeAdapter, nil)
-
 func filtered(list ref.Val, keep func(ref.Val) bool) ref.Val {
 	var kept []ref.Val
-	for it := list.(traits.Lister).Iterator(); it.HasNext() == types.True; {
-		if item := it.Next(); keep(item) {
+	for i := range expr.Items(list) {
+		if item := list.(traits.Lister).Get(types.Int(i)); keep(item) {
 			kept = append(kept, item)
 		}
 	}
 	if len(kept) == 0 {
-		return emptyList
+		return expr.EmptyList
 	}
 	return types.NewRefValList(types.DefaultTypeAdapter, kept)
 }

@@ -17,12 +17,17 @@ import (
 
 // pricedCall stands in for cel-go's own node, so that a function is paid for between its operands and its call.
 type pricedCall struct {
+	*pricedFunction
 	id       int64
-	function string
 	operands []interpreter.InterpretableV2
-	binding  *functions.Overload
-	price    Price
-	size     func(Operands) int // nil unless the result can be far larger than the operands
+}
+
+type pricedFunction struct {
+	function  string
+	constants []ref.Val // one for each operand, nil where it is computed
+	binding   *functions.Overload
+	price     Price
+	size      func(Operands) int // nil unless the result can be far larger than the operands
 }
 
 func (c *pricedCall) ID() int64 { return c.id }
@@ -38,7 +43,13 @@ func (c *pricedCall) Exec(vars *interpreter.ExecutionFrame) ref.Val {
 			return args[i]
 		}
 	}
-	f := frameOf(vars)
+	return c.apply(frameOf(vars), args[:len(c.operands)])
+}
+
+// apply pays for the call, and makes it.
+func (c *pricedFunction) apply(f *Frame, operands []ref.Val) ref.Val {
+	var args Operands
+	copy(args[:], operands)
 	if refusal := f.exhausted(); refusal != nil {
 		return refusal
 	}
@@ -50,7 +61,7 @@ func (c *pricedCall) Exec(vars *interpreter.ExecutionFrame) ref.Val {
 	if refusal := f.charge(price); refusal != nil {
 		return refusal
 	}
-	result := c.call(args)
+	result := c.call(operands)
 	built := ownSize(result)
 	if _, inPlace := args[0].(traits.MutableLister); inPlace && c.function == operators.Add {
 		built = ownSize(args[1])
@@ -63,12 +74,12 @@ func (c *pricedCall) Exec(vars *interpreter.ExecutionFrame) ref.Val {
 }
 
 // call dispatches as cel-go does.
-func (c *pricedCall) call(args Operands) ref.Val {
-	b, count := c.binding, len(c.operands)
+func (c *pricedFunction) call(args []ref.Val) ref.Val {
+	b, count := c.binding, len(args)
 	switch {
 	case b.OperandTrait != 0 && !args[0].Type().HasTrait(b.OperandTrait):
 		if receiver, ok := args[0].(traits.Receiver); ok {
-			return receiver.Receive(c.function, b.Operator, slices.Clone(args[1:count]))
+			return receiver.Receive(c.function, b.Operator, args[1:])
 		}
 		return types.NewErr("no such overload: %s", c.function)
 	case count == 1 && b.Unary != nil:
@@ -76,11 +87,11 @@ func (c *pricedCall) call(args Operands) ref.Val {
 	case count == 2 && b.Binary != nil:
 		return b.Binary(args[0], args[1])
 	}
-	return b.Function(slices.Clone(args[:count])...)
+	return b.Function(args...)
 }
 
-// bindingsOf returns the code of each function and overload, by its name.
-func bindingsOf(env *cel.Env) map[string]*functions.Overload {
+// bindings returns the code of each function and overload, by its name.
+func (l *Library) bindings(env *cel.Env) map[string]*functions.Overload {
 	all := map[string]*functions.Overload{}
 	for _, function := range env.Functions() {
 		bindings, err := function.Bindings()
@@ -91,6 +102,9 @@ func bindingsOf(env *cel.Env) map[string]*functions.Overload {
 			if name := function.Name(); name == "indexOf" || name == "lastIndexOf" {
 				binding = linearSearch(binding, name == "lastIndexOf")
 			}
+			if own, declared := l.overloads[binding.Operator]; declared {
+				binding = own.before(binding)
+			}
 			all[binding.Operator] = binding
 		}
 	}
@@ -99,6 +113,32 @@ func bindingsOf(env *cel.Env) map[string]*functions.Overload {
 		return types.Bool(types.Equal(a, b) != types.True)
 	}}
 	return all
+}
+
+// overload is a function that the Library has declared.
+type overload struct {
+	parameters []*types.Type
+	call       func(args ...ref.Val) ref.Val
+}
+
+// before tests the operands' types as cel-go's guard does, by a list's first item, but allocates nothing. The errors stay with cel-go.
+func (o overload) before(guarded *functions.Overload) *functions.Overload {
+	return &functions.Overload{Operator: guarded.Operator, Function: func(args ...ref.Val) ref.Val {
+		if slices.EqualFunc(o.parameters, args, hasType) {
+			return o.call(args...)
+		}
+		return guarded.Function(args...)
+	}}
+}
+
+func hasType(parameter *types.Type, value ref.Val) bool {
+	if value.Type() == ref.Type(parameter) {
+		return true
+	}
+	if list, isList := value.(traits.Lister); isList && parameter.Kind() == types.ListKind {
+		return Items(list) == 0 || hasType(parameter.Parameters()[0], list.Get(types.IntZero))
+	}
+	return parameter.IsAssignableRuntimeType(value)
 }
 
 // linearSearch replaces cel-go's search, which takes the product of the two lengths. The edge cases stay with cel-go.
@@ -147,12 +187,8 @@ func runeIndex(text, part string, offset int, backwards bool) int {
 }
 
 // precompile gives a call of matches or capture its constant regular expression, unless a short text unfolds into a huge one.
-func (c *pricedCall) precompile() error {
-	constant, isConstant := c.operands[1].(interpreter.InterpretableConst)
-	if !isConstant {
-		return nil
-	}
-	source, isText := constant.Value().(types.String)
+func (c *pricedFunction) precompile() error {
+	source, isText := c.constants[1].(types.String)
 	instructions := regexpSize(string(source))
 	if !isText || instructions > MaxSourceLength+2*len(source) {
 		return nil

@@ -111,7 +111,7 @@ func NewCompiler(library *Library, definitions Definitions) (*Compiler, map[stri
 		declare("values."+name, declared, value)
 	}
 	c.env = mustExtend(library.newEnv(), options)
-	c.bindings = bindingsOf(c.env)
+	c.bindings = library.bindings(c.env)
 	for _, name := range slices.Sorted(maps.Keys(definitions.Macros)) {
 		c.macro(name, nil)
 	}

@@ -120,13 +120,17 @@ func (c *Clause) Holds(f *Frame) (bool, error) {
 			return holds, nil
 		}
 	}
-	switch c.operator {
-	case "":
-	case operators.LogicalNot:
-		holds, err := c.parts[0].Holds(f)
-		return !holds && err == nil, err
-	default:
-		return c.parts.all(f, c.operator == operators.LogicalAnd)
+	if c.memo >= 0 && f.memo[c.memo].stamp == f.Event.stamp {
+		if holds, isBool := f.memo[c.memo].value.(types.Bool); isBool {
+			return bool(holds), nil
+		}
+	}
+	if c.operator != "" {
+		holds, err := c.partsHold(f)
+		if err == nil && c.memo >= 0 {
+			f.memo[c.memo] = memoEntry{f.Event.stamp, types.Bool(holds)}
+		}
+		return holds, err
 	}
 	value, err := c.Eval(f)
 	if err != nil {
@@ -137,6 +141,14 @@ func (c *Clause) Holds(f *Frame) (bool, error) {
 		return false, c.wrongType("true or false", value)
 	}
 	return bool(holds), nil
+}
+
+func (c *Clause) partsHold(f *Frame) (bool, error) {
+	if c.operator == operators.LogicalNot {
+		holds, err := c.parts[0].Holds(f)
+		return !holds && err == nil, err
+	}
+	return c.parts.all(f, c.operator == operators.LogicalAnd)
 }
 
 // Join is a clause such as event.args.path == write.args.path.

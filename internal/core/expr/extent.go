@@ -19,6 +19,9 @@ const (
 
 // Items returns the length of a list or map, and otherwise 0.
 func Items(value ref.Val) int {
+	if value == EmptyList {
+		return 0
+	}
 	switch v := value.(type) {
 	case types.String, types.Bytes: // their sizes take a pass over them
 	case traits.Sizer:

@@ -11,30 +11,6 @@ import (
 	"github.com/cepd/cepd/internal/core/event"
 )
 
-// View is an event with what has been derived from it so far.
-type View struct {
-	Event *event.Event
-	Flow  any // what was seen before this event, for the library's own functions
-
-	frame   *Frame
-	stamp   uint64    // tells the frame's memo which event a result belongs to
-	fields  []ref.Val // the computed fields, by slot
-	derived []any     // one value of each type that Derive was asked for
-	dirty   bool
-}
-
-// Derive computes the view's one value of type T, the first time that it is asked for.
-func Derive[T any](v *View, compute func(*View) T) T {
-	for _, known := range v.derived {
-		if value, is := known.(T); is {
-			return value
-		}
-	}
-	value := compute(v)
-	v.derived, v.dirty = append(v.derived, value), true
-	return value
-}
-
 // Aggregates are what a window's having and then can read.
 type Aggregates struct {
 	Count, Distinct int64
@@ -56,6 +32,8 @@ type Frame struct {
 	memo     []memoEntry
 	stamps   uint64
 	exec     *interpreter.ExecutionFrame
+
+	locals, spareLocals []ref.Val // of the running direct, and for those that it calls
 
 	clauseLimit        int // MaxClauseWork, but for tests
 	large              largeValues
@@ -83,6 +61,7 @@ func (f *Frame) Open(v *View, e *event.Event, memory any) *View {
 		v.derived = v.derived[:0]
 	}
 	f.stamps++
+	v.Ahead, v.adopted = nil, 0
 	v.Event, v.Flow, v.frame, v.stamp, v.dirty = e, memory, f, f.stamps, false
 	return v
 }
@@ -108,7 +87,7 @@ func (a *activation) ResolveName(name string) (any, bool) {
 	f := (*Frame)(a)
 	switch name {
 	case "event":
-		return f.library.event.Value(f.Event), true
+		return f.Event.asValue(f.library), true
 	case "session":
 		return f.library.session.Value(f.Event), true
 	case frameVariable:

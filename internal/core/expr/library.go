@@ -23,6 +23,7 @@ type Library struct {
 	computedFields int
 	eventFunctions map[string]eventFunction // by hidden name
 	declarations   []cel.EnvOption
+	overloads      map[string]overload // by id
 	prices         map[string]Price
 	compiledLists  []string // the functions that compile their last operand
 
@@ -44,6 +45,7 @@ func NewLibrary() *Library {
 		structs:        map[string]map[string]*types.FieldType{},
 		fieldNeeds:     map[string]event.Fields{},
 		eventFunctions: map[string]eventFunction{},
+		overloads:      map[string]overload{},
 		prices:         standardPrices(),
 		textFields:     map[string]func(*event.Event) string{},
 		numberFields:   map[string]func(*event.Event) float64{},
@@ -72,13 +74,14 @@ func (l *Library) declaredName(name string) string {
 	return name
 }
 
-// Function declares a pure function, priced as one that scans its operands.
+// Function declares a pure function, priced as one that scans its operands. It must not keep the slice of them.
 func (l *Library) Function(name string, args []*types.Type, result *types.Type, call func(args ...ref.Val) ref.Val) {
 	l.prices[name] = Reading(ScanWork)
 	id := name
 	for _, arg := range args {
 		id += "_" + arg.String()
 	}
+	l.overloads[id] = overload{args, call}
 	l.declarations = append(l.declarations, cel.Function(name, cel.Overload(id, args, result, cel.FunctionBinding(call))))
 }
 

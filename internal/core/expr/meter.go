@@ -31,10 +31,10 @@ type meter struct {
 	computedKeys map[int64]bool
 }
 
-func (t term) meter() interpreter.InterpretableDecoratorV2 {
+func (t term) meter() *meter {
 	m := &meter{t, map[int64]bool{}, map[int64]int{}, map[int64]int64{}, map[int64]bool{}}
 	m.survey(t.expr, 0)
-	return m.decorate
+	return m
 }
 
 // survey notes what to charge for, and returns the weight of what runs when e does, but for its loops' bodies.
@@ -117,16 +117,24 @@ func (m *meter) isSmall(e ast.Expr) bool {
 	return m.isScalar(e) || e.Kind() == ast.LiteralKind && ownSize(e.AsLiteral()) <= shortText
 }
 
-func (m *meter) decorate(node interpreter.InterpretableV2) (_ interpreter.InterpretableV2, err error) {
+func (m *meter) decorate(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 	id := node.ID()
 	if m.computedKeys[id] {
 		delete(m.computedKeys, id)
 		return node, nil
 	}
 	if call, isCall := node.(interpreter.InterpretableCall); isCall && m.calls[id] && !isFolded(call) {
-		if node, err = m.priced(call); err != nil {
+		constants := make([]ref.Val, len(call.Args()))
+		for i, operand := range call.Args() {
+			if constant, isConstant := operand.(interpreter.InterpretableConst); isConstant {
+				constants[i] = constant.Value()
+			}
+		}
+		function, err := m.priced(call.Function(), call.OverloadID(), constants)
+		if err != nil {
 			return nil, err
 		}
+		node = &pricedCall{function, id, call.Args()}
 	}
 	if steps, isRange := m.ranges[id]; isRange {
 		return &loopRange{node, steps}, nil
@@ -152,16 +160,17 @@ func isFolded(call interpreter.InterpretableCall) bool {
 	return true
 }
 
-func (m *meter) priced(call interpreter.InterpretableCall) (interpreter.InterpretableV2, error) {
-	name, bindings := call.Function(), m.compiler.bindings
-	c := &pricedCall{
-		id: call.ID(), function: name, operands: call.Args(), binding: cmp.Or(bindings[call.OverloadID()], bindings[name]),
+// priced takes a constant for each operand, or nil where that is computed.
+func (m *meter) priced(name, overload string, constants []ref.Val) (*pricedFunction, error) {
+	bindings := m.compiler.bindings
+	c := &pricedFunction{
+		function: name, constants: constants, binding: cmp.Or(bindings[overload], bindings[name]),
 		price: m.compiler.library.prices[name], size: resultSize(name),
 	}
 	if name == operators.Equals || name == operators.NotEquals {
 		c.binding = bindings[name]
 	}
-	if c.binding == nil || len(c.operands) > len(Operands{}) {
+	if c.binding == nil || len(c.constants) > len(Operands{}) {
 		return nil, fmt.Errorf("the function %s cannot be metered", name)
 	}
 	if c.price == nil {
@@ -177,10 +186,10 @@ func (m *meter) priced(call interpreter.InterpretableCall) (interpreter.Interpre
 }
 
 // chargeComputedList adds the compiling of the last operand, unless that is a constant, which is compiled once.
-func (c *pricedCall) chargeComputedList() {
+func (c *pricedFunction) chargeComputedList() {
 	const compileWork = 64
-	last, price := len(c.operands)-1, c.price
-	if _, isConstant := c.operands[last].(interpreter.InterpretableConst); isConstant {
+	last, price := len(c.constants)-1, c.price
+	if c.constants[last] != nil {
 		return
 	}
 	c.price = func(args Operands) int {
@@ -211,16 +220,19 @@ func (r *loopRange) Eval(vars interpreter.Activation) ref.Val {
 }
 
 func (r *loopRange) Exec(vars *interpreter.ExecutionFrame) ref.Val {
-	value := r.InterpretableV2.Exec(vars)
+	return frameOf(vars).enterLoop(r.InterpretableV2.Exec(vars), r.stepsPerTurn)
+}
+
+// enterLoop returns what the loop is to go over, or a refusal.
+func (f *Frame) enterLoop(value ref.Val, stepsPerTurn int) ref.Val {
 	turns := Items(value)
 	if turns == 0 {
 		return value
 	}
-	f := frameOf(vars)
-	if refusal := f.chargeSteps(turns * r.stepsPerTurn); refusal != nil {
+	if refusal := f.chargeSteps(turns * stepsPerTurn); refusal != nil {
 		return refusal
 	}
-	f.used.built += turns * r.stepsPerTurn * itemBytes
+	f.used.built += turns * stepsPerTurn * itemBytes
 	object, isMap := value.(traits.Mapper)
 	if !isMap {
 		return value
@@ -241,11 +253,14 @@ func (k *chargedKey) Eval(vars interpreter.Activation) ref.Val {
 }
 
 func (k *chargedKey) Exec(vars *interpreter.ExecutionFrame) ref.Val {
-	value := k.InterpretableV2.Exec(vars)
+	return frameOf(vars).chargeKey(k.InterpretableV2.Exec(vars))
+}
+
+// chargeKey returns the value, or a refusal.
+func (f *Frame) chargeKey(value ref.Val) ref.Val {
 	if text, isText := value.(types.String); isText && len(text) <= shortText {
 		return value
 	}
-	f := frameOf(vars)
 	if refusal := f.exhausted(); refusal != nil {
 		return refusal
 	}

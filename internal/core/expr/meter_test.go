@@ -42,7 +42,7 @@ func TestCostlyExpressionsStopAtALimit(t *testing.T) {
 		doubling(`dyn(1)`, "dyn({1:a,2:a,3:a,4:a})", 20, "a == a"),
 		doubling(`dyn(1)`, "dyn([a,a,a,a])", 20, "[?a]"),
 		doubling(`'"'`, "strings.quote(a)", 40, "size(a)"),
-		"cel.bind(a, [], cel.bind(b, a + [dyn(a)], b == b))", // cel-go appends in place, so b holds itself
+		"cel.bind(a, [], cel.bind(b, a + [dyn(a)], [b][0] == b))", // the interpreter appends in place, so b holds itself
 		"event.args.l.map(x, event.text)",
 		"event.args.l.map(x, event.text + x).size()",
 		"event.args.l.map(x, event.text).sort().size()",
@@ -130,7 +130,7 @@ func TestMeteringChangesNoResult(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want, _ := f.run(plain, nil)
+		want, _ := f.run(nil, plain, nil)
 		if got := value.eval(f); types.IsError(got) != types.IsError(want) || !types.IsError(got) && Text(got) != Text(want) {
 			t.Errorf("%s: got %v; cel-go gives %v", source, got, want)
 		}

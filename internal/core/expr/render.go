@@ -34,7 +34,9 @@ func appendJSON(dst []byte, value ref.Val) ([]byte, error) {
 			return dst, errors.New("the number is not finite")
 		}
 		return append(dst, formatNumber(float64(v), -1)...), nil
-	case types.Bool, types.Int, types.Uint:
+	case types.Int:
+		return strconv.AppendInt(dst, int64(v), 10), nil
+	case types.Bool, types.Uint:
 		return fmt.Append(dst, v.Value()), nil
 	case *types.Optional:
 		if !v.HasValue() {

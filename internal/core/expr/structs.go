@@ -52,15 +52,28 @@ func (s *Struct[T]) Target(value ref.Val) (*T, bool) {
 
 // List wraps the items as a list of the type.
 func (s *Struct[T]) List(items []T) ref.Val {
-	values := make([]ref.Val, len(items))
+	if len(items) == 0 {
+		return EmptyList
+	}
+	values, wrapped := make([]ref.Val, len(items)), make([]structValue[T], len(items))
 	for i := range items {
-		values[i] = s.Value(&items[i])
+		wrapped[i] = structValue[T]{s, &items[i]}
+		values[i] = &wrapped[i]
 	}
 	return types.NewRefValList(types.DefaultTypeAdapter, values)
 }
 
 // Strings wraps text as a CEL list.
-func Strings(items []string) ref.Val { return types.NewStringList(types.DefaultTypeAdapter, items) }
+func Strings(items []string) ref.Val {
+	if len(items) == 0 {
+		return EmptyList
+	}
+	values := make([]ref.Val, len(items))
+	for i, item := range items {
+		values[i] = types.String(item)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, values)
+}
 
 type structValue[T any] struct {
 	of     *Struct[T]

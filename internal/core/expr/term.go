@@ -72,7 +72,7 @@ func (t term) dotted() string { return strings.Join(t.path(), ".") }
 
 func (t term) plan() (cel.Program, error) {
 	part := ast.NewCheckedAST(ast.NewAST(t.expr, t.ast.SourceInfo()), t.ast.TypeMap(), t.ast.ReferenceMap())
-	return t.env.PlanProgram(part, cel.CustomDecoratorV2(t.meter()), cel.EvalOptions(cel.OptOptimize))
+	return t.env.PlanProgram(part, cel.CustomDecoratorV2(t.meter().decorate), cel.EvalOptions(cel.OptOptimize))
 }
 
 // evalOnce serves loading, errors and explanations, where planning each time costs little.
@@ -82,7 +82,7 @@ func (t term) evalOnce(f *Frame) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	value, _ := f.run(program, t.scope)
+	value, _ := f.run(nil, program, t.scope)
 	return f.bounded(value)
 }
 

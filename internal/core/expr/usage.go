@@ -6,9 +6,10 @@ import (
 	"github.com/google/cel-go/common/ast"
 )
 
-// Usage is what all of a compiler's expressions mention, so that lint can tell what nothing reads.
+// Usage is what all of a compiler's expressions mention.
 type Usage struct {
-	Names map[string]bool // of macros, and such as "lists.staff"
+	Names  map[string]bool // of macros, and such as "lists.staff"
+	Fields map[string]bool // whatever they are selected from
 	// Of the expressions that read labels: the texts written in them, and the names that they use.
 	Texts        map[string]bool
 	BesideLabels []string
@@ -17,7 +18,7 @@ type Usage struct {
 }
 
 func newUsage() Usage {
-	return Usage{Names: map[string]bool{}, Texts: map[string]bool{}, Takes: map[string][]string{}}
+	return Usage{Names: map[string]bool{}, Fields: map[string]bool{}, Texts: map[string]bool{}, Takes: map[string][]string{}}
 }
 
 // Usage covers what has been compiled so far.
@@ -35,6 +36,9 @@ func (u *Usage) note(t term, facts Facts, namesLabels bool) {
 			if u.Names[name] = true; readsLabels {
 				u.BesideLabels = addNew(u.BesideLabels, name)
 			}
+		}
+		if e.Kind() == ast.SelectKind {
+			u.Fields[e.AsSelect().FieldName()] = true
 		}
 		for _, operand := range e.AsCall().Args() {
 			if function := e.AsCall().FunctionName(); operand.AsIdent() != "" {

@@ -17,6 +17,7 @@ type Value struct {
 
 	term    term
 	program cel.Program
+	direct  direct  // nil if only the program will do
 	native  operand // if it is a plain field or argument
 	memo    int     // its place in the frame's memo, or -1 if it reads more than the event
 }
@@ -26,7 +27,7 @@ func (c *Compiler) value(t term) (*Value, []Issue) {
 	if len(v.Steps) == 0 && !v.ReadsAggregates {
 		// Its facts stay its own, since they point into its source.
 		if twin := c.shared[v.Fingerprint]; twin != nil {
-			v.program, v.native, v.memo = twin.program, twin.native, twin.memo
+			v.program, v.direct, v.native, v.memo = twin.program, twin.direct, twin.native, twin.memo
 			return v, nil
 		}
 		v.memo = c.memoSlots
@@ -36,7 +37,7 @@ func (c *Compiler) value(t term) (*Value, []Issue) {
 	if v.program, err = t.plan(); err != nil {
 		return nil, []Issue{{0, err.Error()}}
 	}
-	v.native = fieldOperand(t)
+	v.direct, v.native = t.planDirect(), fieldOperand(t)
 	if v.memo >= 0 {
 		c.shared[v.Fingerprint] = v
 	}
@@ -48,27 +49,40 @@ func (v *Value) Type() *types.Type { return v.term.ast.GetType(v.term.expr.ID())
 
 func (v *Value) String() string { return v.term.String() }
 
-// run evaluates a program within the limits of one clause, and says about how many bytes it built.
-func (f *Frame) run(program cel.Program, scope *Scope) (_ ref.Val, built int) {
+// run evaluates a program, or if it can the same as a direct, within the limits of one clause.
+// It says about how many bytes that built.
+func (f *Frame) run(shortcut direct, program cel.Program, scope *Scope) (value ref.Val, built int) {
 	if err := f.Overworked(); err != nil {
 		return types.WrapErr(err), 0
 	}
 	f.Spend(stepWork)
 	outerScope, outerUsage := f.scope, f.used
 	f.scope, f.used = scope, usage{}
-	value, _, err := program.Eval(f.exec)
+	if shortcut != nil {
+		value = shortcut(f)
+	}
+	if value == nil {
+		value = f.interpret(program)
+	}
 	built = f.used.built
 	f.scope, f.used = outerScope, outerUsage
-	if value == nil {
-		return types.WrapErr(err), 0
-	}
 	return value, built
+}
+
+func (f *Frame) interpret(program cel.Program) ref.Val {
+	// What a shortcut spent in vain is about to be charged again.
+	f.work, f.used = f.work-int64(f.used.work+stepWork*f.used.steps), usage{}
+	value, _, err := program.Eval(f.exec)
+	if value == nil {
+		return types.WrapErr(err)
+	}
+	return value
 }
 
 // bounded refuses a value that is too large to be hashed or written out, as one is that holds a text many times.
 func (f *Frame) bounded(value ref.Val) ref.Val {
 	switch value.(type) {
-	case types.Bool, *types.Err:
+	case types.Bool, types.Int, types.Null, *types.Err:
 		return value
 	}
 	size := wholeSize(value, maxBuiltBytes)
@@ -80,13 +94,13 @@ func (f *Frame) bounded(value ref.Val) ref.Val {
 
 func (v *Value) eval(f *Frame) ref.Val {
 	if v.memo < 0 {
-		value, _ := f.run(v.program, v.term.scope)
+		value, _ := f.run(v.direct, v.program, v.term.scope)
 		return value
 	}
 	if memo := &f.memo[v.memo]; memo.stamp == f.Event.stamp {
 		return memo.value
 	}
-	value, built := f.run(v.program, v.term.scope)
+	value, built := f.run(v.direct, v.program, v.term.scope)
 	// One pattern's limit must not become the answer that another gets.
 	if f.Overworked() == nil && f.mayKeep(v.memo, value, built) {
 		f.memo[v.memo] = memoEntry{f.Event.stamp, value}

@@ -51,13 +51,6 @@ type usage struct{ steps, work, built int }
 // Spend counts work that is done outside any expression.
 func (f *Frame) Spend(work int) { f.work += int64(work) }
 
-// Spend counts work that is done for the event once, whichever clause asks first. So no clause's limit counts it.
-func (v *View) Spend(work int) {
-	if v.frame != nil {
-		v.frame.Spend(work)
-	}
-}
-
 // BeginPattern gives what is evaluated next a fresh MaxPatternWork.
 func (f *Frame) BeginPattern() { f.patternStart = f.work }
 

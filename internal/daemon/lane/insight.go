@@ -5,15 +5,14 @@ import (
 
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/schemas"
-	"github.com/cepd/cepd/window"
 )
 
 // Reading the clock for every pattern would slow each event by several percent.
 const timedOneIn = 32
 
-func newProfile() *window.Profile {
+func newProfile() *core.Profile {
 	began := time.Now()
-	return &window.Profile{Now: func() time.Duration { return time.Since(began) }, OneIn: timedOneIn}
+	return &core.Profile{Now: func() time.Duration { return time.Since(began) }, OneIn: timedOneIn}
 }
 
 // countCosts moves the patterns' costs to the metrics.

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"runtime"
 
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/snapshot"
 	"github.com/cepd/cepd/internal/log/store"
 	"github.com/cepd/cepd/internal/log/tail"
-	"github.com/cepd/cepd/window"
 )
 
 // Memory is an engine, and how far it has come in the log.
 type Memory struct {
 	engine  *core.Engine
-	profile *window.Profile
+	profile *core.Profile
 	cursor  store.Cursor
 	// Up to here, it is known that no record was purged before the engine had it.
 	verified  uint64
@@ -75,6 +75,9 @@ func (r *Runner) recall(ctx context.Context, slots []snapshot.Slot, unusable fun
 		Wide: r.Name == store.WideLane, Partition: r.Partition, Sets: r.Sets, Profile: m.profile,
 		History: func(from, to uint64) iter.Seq[core.Record] { return m.history(from, to) },
 		Aside:   func(chore func()) { m.chores = append(m.chores, chore) },
+	}
+	if runtime.GOMAXPROCS(0) > 1 {
+		options.Ahead = func(chore func()) { go chore() }
 	}
 	for _, slot := range slots {
 		if slot.Cursor.Log == "" {

@@ -1,8 +1,9 @@
-// Package speed measures the daemon beside bare JetStream, on the same embedded
-// server, accounts and stream settings. Clients, server and daemon share one process.
+// Package speed measures the daemon beside a plain JetStream server with one account,
+// whose stream has the same settings and is read in the same way. Clients, server and daemon share one process.
 package speed
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,6 +21,7 @@ import (
 
 	"github.com/cepd/cepd/internal/agent/loadgen"
 	"github.com/cepd/cepd/internal/log/bus"
+	"github.com/cepd/cepd/internal/log/tail"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
@@ -72,28 +75,67 @@ type rig struct {
 // The bare reader's checks come from this agent, and are answered with their own bytes.
 const checker = "checker"
 
-func bare(b *testing.B) rig {
-	server, err := bus.Open(bus.Flags{NATSListen: "127.0.0.1:0", NoTurns: true}, b.TempDir(), slog.New(slog.DiscardHandler))
+// embedded starts cepd's own server, with its two accounts.
+func embedded(b *testing.B) (*bus.Bus, jetstream.StreamConfig) {
+	own, err := bus.Open(bus.Flags{NATSListen: "127.0.0.1:0", NoTurns: true}, b.TempDir(), slog.New(slog.DiscardHandler))
 	must(b, err)
-	b.Cleanup(server.Close)
-	streams, err := server.Ensure(b.Context(), bus.Layout{})
+	streams, err := own.Ensure(b.Context(), bus.Layout{})
 	must(b, err)
-	consumer, err := streams.Log.OrderedConsumer(b.Context(), jetstream.OrderedConsumerConfig{})
-	must(b, err)
-	var handled atomic.Int64
-	verdicts := schemas.VerdictSubject(checker, "s")
-	reading, err := consumer.Consume(func(msg jetstream.Msg) {
-		if handled.Add(1); strings.HasSuffix(msg.Subject(), checker) {
-			_ = server.Conn.Publish(verdicts, msg.Data())
-		}
-	}, jetstream.PullMaxMessages(8192))
-	must(b, err)
-	b.Cleanup(reading.Stop)
-	return rig{url: server.URL(), handled: func() int { return int(handled.Load()) }}
+	return own, streams.Log.CachedInfo().Config
 }
 
-func guarded(b *testing.B, clickHouse string) rig {
-	d := daemontest.Start(b, "--patterns", cepdtest.WriteFile(b, "p.yaml", hundredPatterns()), "--clickhouse", clickHouse)
+func twoAccounts(b *testing.B) rig {
+	own, _ := embedded(b)
+	b.Cleanup(own.Close)
+	return counting(b, own.URL(), own.Conn)
+}
+
+func bare(b *testing.B) rig {
+	own, log := embedded(b)
+	own.Close()
+	plain, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: b.TempDir(), NoSigs: true})
+	must(b, err)
+	plain.Start()
+	b.Cleanup(func() { plain.Shutdown(); plain.WaitForShutdown() })
+	if !plain.ReadyForConnections(cepdtest.Patience) {
+		b.Fatal("the plain server did not start")
+	}
+	conn, err := nats.Connect("", nats.InProcessServer(plain))
+	must(b, err)
+	b.Cleanup(conn.Close)
+	js, err := jetstream.New(conn)
+	must(b, err)
+	log.MaxBytes = -1 // a plain server would refuse to reserve more than its disk has
+	_, err = js.CreateStream(b.Context(), log)
+	must(b, err)
+	return counting(b, plain.ClientURL(), conn)
+}
+
+// counting reads the log as a lane does, but only counts and answers.
+func counting(b *testing.B, url string, conn *nats.Conn) rig {
+	js, err := jetstream.New(conn)
+	must(b, err)
+	reader := tail.Open(b.Context(), js, tail.Options{
+		Stream: bus.LogStream, Verify: func(context.Context, uint64) error { return nil }, Report: func(error) {},
+	})
+	b.Cleanup(reader.Close)
+	var handled atomic.Int64
+	verdicts := schemas.VerdictSubject(checker, "s")
+	go func() {
+		for batch, err := reader.Wait(nil); err == nil; batch, err = reader.Wait(batch.Messages) {
+			for _, m := range batch.Messages {
+				if strings.HasSuffix(m.Subject, checker) {
+					_ = conn.Publish(verdicts, m.Data)
+				}
+			}
+			handled.Add(int64(len(batch.Messages)))
+		}
+	}()
+	return rig{url: url, handled: func() int { return int(handled.Load()) }}
+}
+
+func guarded(b *testing.B, patterns, clickHouse string) rig {
+	d := daemontest.Start(b, "--patterns", patterns, "--clickhouse", clickHouse)
 	// The one record before the events is the configuration.
 	events := func(position *prometheus.GaugeVec) func() int {
 		return func() int {

@@ -17,23 +17,19 @@ import (
 // BenchmarkThroughput times b.N events from the first publish until the last is
 // consumed or judged. Run it with -benchtime 300000x.
 func BenchmarkThroughput(b *testing.B) {
-	var bareRate float64
-	b.Run("bare", func(b *testing.B) { bareRate = throughput(b, bare(b)) })
-	for _, archive := range []string{"off", "on"} {
-		b.Run("archive-"+archive, func(b *testing.B) {
-			target := "none"
-			if archive == "on" {
-				chtest.Install(b)
-				target = "local"
-			}
-			if rate := throughput(b, guarded(b, target)); bareRate > 0 {
-				b.ReportMetric(100*rate/bareRate, "%-of-bare")
-			}
-		})
+	hundred := cepdtest.WriteFile(b, "p.yaml", hundredPatterns())
+	archived := func(b *testing.B, patterns string) {
+		chtest.Install(b)
+		throughput(b, guarded(b, patterns, "local"))
 	}
+	b.Run("bare", func(b *testing.B) { throughput(b, bare(b)) })
+	b.Run("two-accounts", func(b *testing.B) { throughput(b, twoAccounts(b)) })
+	b.Run("archive-off", func(b *testing.B) { throughput(b, guarded(b, hundred, "none")) })
+	b.Run("archive-on", func(b *testing.B) { archived(b, hundred) })
+	b.Run("builtin-archived", func(b *testing.B) { archived(b, "builtin") })
 }
 
-func throughput(b *testing.B, r rig) float64 {
+func throughput(b *testing.B, r rig) {
 	messages, publish := load(b, b.N), r.publisher(b)
 	runtime.GC()
 	b.ResetTimer()
@@ -50,16 +46,15 @@ func throughput(b *testing.B, r rig) float64 {
 		b.ReportMetric(float64(b.N)/time.Since(began).Seconds(), "archived/s")
 	}
 	b.ReportMetric(float64((cpuTime()-cpu).Nanoseconds())/1e3/float64(b.N), "cpu-us/event")
-	return rate
 }
 
 // BenchmarkCheck times b.N checks, one at a time, from publish to verdict. A bare
 // round trip is a consumer that publishes the event's bytes back. Run it with -benchtime 10000x.
 func BenchmarkCheck(b *testing.B) {
 	b.Run("bare-idle", func(b *testing.B) { checks(b, bare(b), 0) })
-	b.Run("idle", func(b *testing.B) { checks(b, guarded(b, "none"), 0) })
+	b.Run("idle", func(b *testing.B) { checks(b, guarded(b, "builtin", "none"), 0) })
 	b.Run("bare-loaded", func(b *testing.B) { checks(b, bare(b), 10_000) })
-	b.Run("loaded", func(b *testing.B) { checks(b, guarded(b, "none"), 10_000) })
+	b.Run("loaded", func(b *testing.B) { checks(b, guarded(b, "builtin", "none"), 10_000) })
 }
 
 // checkEvery spreads the checks out, so that they meet the load and the snapshots as they come.

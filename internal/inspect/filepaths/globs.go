@@ -23,6 +23,7 @@ type glob struct {
 	anchored bool
 	except   bool
 	needle   string // lower-case text that every literal path which fits contains
+	pairs    pairs  // of the needle
 }
 
 type segment struct {
@@ -61,6 +62,7 @@ func NewGlobs(entries []string) *Globs {
 				g.needle = strings.ToLower(literal)
 			}
 		}
+		g.pairs = pairsOf(g.needle)
 		list.globs = append(list.globs, g)
 		list.segments += len(g.segments) * (1 + len(text)/longGlob) * choices(text)
 	}
@@ -129,7 +131,7 @@ func (l *Globs) Has(name string) bool {
 	for i := len(l.globs) - 1; i >= 0; i-- {
 		g := &l.globs[i]
 		for j := range forms {
-			if (g.anchored || j == 0) && g.fits(&forms[j]) {
+			if f := &forms[j]; (g.anchored || j == 0) && (f.wild || g.pairs.within(&f.pairs)) && g.fits(f) {
 				return !g.except
 			}
 		}
@@ -141,12 +143,30 @@ func (l *Globs) Has(name string) bool {
 type form struct {
 	text, lower string
 	wild, abs   bool
+	pairs       pairs // of lower
 
 	parts, lowerParts []part // made on demand
 }
 
 func newForm(name string) form {
-	return form{text: name, lower: strings.ToLower(name), wild: strings.ContainsAny(name, "*?["), abs: IsAbs(name)}
+	f := form{text: name, lower: strings.ToLower(name), wild: strings.ContainsAny(name, "*?["), abs: IsAbs(name)}
+	f.pairs = pairsOf(f.lower)
+	return f
+}
+
+// pairs is a set of a text's adjacent bytes, hashed. It rules out most needles without a search.
+type pairs [4]uint64
+
+func pairsOf(text string) (p pairs) {
+	for i := 1; i < len(text); i++ {
+		bit := text[i-1]*31 + text[i]
+		p[bit/64] |= 1 << (bit % 64)
+	}
+	return p
+}
+
+func (p *pairs) within(other *pairs) bool {
+	return p[0]&^other[0]|p[1]&^other[1]|p[2]&^other[2]|p[3]&^other[3] == 0
 }
 
 // part is one name of a path, with what each glob would otherwise work out again.

@@ -272,7 +272,7 @@ func (b *indexBuilder) addSpan(text string, whole place) {
 	}
 	b.lines.WriteString(line)
 	b.lines.WriteByte('\n')
-	if !b.decoded {
+	if !b.decoded && b.written == nil {
 		b.facts = appendFacts(b.facts, text)
 	}
 	if b.room--; b.room < 0 {
@@ -281,6 +281,10 @@ func (b *indexBuilder) addSpan(text string, whole place) {
 			added.way = way{inProse, true, anyAction}
 			b.spans, b.requested = append(b.spans, added), anyAction
 		}
+		return
+	}
+	if b.written != nil { // a quotation needs only the spans' numbers
+		b.spans = append(b.spans, added)
 		return
 	}
 	added.request = isRequest(line)

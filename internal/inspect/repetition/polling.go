@@ -35,6 +35,22 @@ var roles = func() map[string]int {
 	return all
 }()
 
+// roleLengths has, by a word's first and last letter, a bit for each length that a word with a role has.
+var roleLengths = func() (lengths [32][32]uint32) {
+	for word := range roles {
+		lengths[word[0]&31][word[len(word)-1]&31] |= 1 << len(word)
+	}
+	return lengths
+}()
+
+// roleOf takes a word in any case, and is quick to say that it has no role.
+func roleOf(word string) int {
+	if roleLengths[word[0]&31][word[len(word)-1]&31]&(1<<len(word)) == 0 {
+		return 0
+	}
+	return roles[lowerASCII(word)]
+}
+
 // unfinished are other ways in which a short result says "not yet".
 var unfinished = []string{
 	"not ready", "not yet", "no new ", `"done":false`, `"done": false`, `"ready":false`, `"ready": false`,
@@ -48,7 +64,7 @@ const (
 
 // Polls reports whether the event's call waits or asks after work that runs by itself,
 // or its result says that such work is not finished. It says nothing of how patiently.
-func Polls(e *event.Event) bool {
+func Polls(e *event.Event, outcome Outcome) bool {
 	if hasRole(e.Tool, inTool) && !strings.Contains(e.Tool, "git_") {
 		return true
 	}
@@ -61,7 +77,7 @@ func Polls(e *event.Event) bool {
 			return true
 		}
 	}
-	return saysUnfinished(e.Text) || saysUnfinished(e.Error)
+	return outcome.unfinished
 }
 
 // commandPolls goes by whole words, so that a file called status.py does not count.
@@ -71,7 +87,7 @@ func commandPolls(line string) bool {
 	for word := range strings.FieldsFuncSeq(line, isCommandBreak) {
 		// git status changes only by the agent's own work, and "| tail" only shortens.
 		ownWork := word == "status" && strings.Contains(line, "git ") || word == "tail" && strings.Contains(line, "|")
-		if roles[word]&inCommand != 0 && !ownWork || previous == "gh" && word == "run" || previous == "timeout" && word == "/t" ||
+		if roleOf(word)&inCommand != 0 && !ownWork || previous == "gh" && word == "run" || previous == "timeout" && word == "/t" ||
 			strings.HasSuffix(word, "/health") || strings.HasSuffix(word, "/healthz") {
 			return true
 		}
@@ -94,36 +110,35 @@ func saysUnfinished(text string) bool {
 	}
 	seen, led := 0, false
 	for word := range words(text) {
-		role := roles[word]
+		role := roleOf(word)
 		if role&isState != 0 && led {
 			return true
 		}
-		seen, led = seen|role, role&leads != 0 || led && word == "in"
+		seen, led = seen|role, role&leads != 0 || led && strings.EqualFold(word, "in")
 	}
 	return short && seen&(isState|isOutcome) == isState
 }
 
 func hasRole(text string, role int) bool {
 	for word := range words(text) {
-		if roles[word]&role != 0 {
+		if roleOf(word)&role != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// words gives the words at the start of text in lower case, split at capitals too: TaskOutput is two.
+// words gives the words at the start of text, split at capitals too: TaskOutput is two.
 func words(text string) iter.Seq[string] {
 	text = text[:min(len(text), examinedBytes)]
 	return func(yield func(string) bool) {
-		lowered := lowerASCII(text)
 		for at := 0; at < len(text); at++ {
 			if !isLetter(text[at]) {
 				continue
 			}
 			capitalsEnd := skip(text, at, func(c byte) bool { return c-'A' < 26 })
 			end := skip(text, capitalsEnd, func(c byte) bool { return c-'a' < 26 })
-			if !yield(lowered[at:end]) {
+			if !yield(text[at:end]) {
 				return
 			}
 			at = end - 1

@@ -84,7 +84,7 @@ func TestDigestLeavesOutNarration(t *testing.T) {
 		{`{"explanation":"a"}`, `{"explanation":"b"}`, false},
 		{`{"command":"kill --pid 4100"}`, `{"command":"kill --pid 4101"}`, false},
 	} {
-		if same := Digest(&event.Event{Args: c.a}) == Digest(&event.Event{Args: c.b}); same != c.same {
+		if same := Digest(&event.Event{Args: c.a}, Outcome{}) == Digest(&event.Event{Args: c.b}, Outcome{}); same != c.same {
 			t.Errorf("%s and %s: the same is %v", c.a, c.b, same)
 		}
 	}
@@ -115,7 +115,7 @@ func TestPolls(t *testing.T) {
 		},
 	} {
 		for _, e := range events {
-			if Polls(&e) != want {
+			if Polls(&e, OutcomeOf(&e)) != want {
 				t.Errorf("%s %s %q %q: want %v", e.Tool, e.Args, e.Text, e.Error, want)
 			}
 		}
@@ -128,12 +128,12 @@ func BenchmarkResult(b *testing.B) {
 	b.Run("Digest", func(b *testing.B) {
 		b.SetBytes(int64(len(e.Text)))
 		for b.Loop() {
-			Digest(e)
+			Digest(e, OutcomeOf(e))
 		}
 	})
 	b.Run("Polls", func(b *testing.B) {
 		for b.Loop() {
-			Polls(e)
+			Polls(e, Outcome{})
 		}
 	})
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cepd/cepd/internal/inspect/filepaths"
@@ -40,9 +41,9 @@ func scriptLanguage(name string) windows.Language {
 }
 
 var (
-	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	// powerShellOpening fits a statement that begins with a cmdlet, one of its aliases, an assignment or the call operator.
-	powerShellOpening = regexp.MustCompile(`(?im)\A(?:\$\w+ *=|& |(?:iex|iwr|irm|gci|gc|sls|ri|saps|spps) |` +
+	powerShellAliases = strings.Fields("iex iwr irm gci gc sls ri saps spps")
+	// powerShellOpening fits a statement that begins with a cmdlet, an assignment or the call operator.
+	powerShellOpening = regexp.MustCompile(`(?im)\A(?:\$\w+ *=|& |` +
 		`(?:add|clear|compress|copy|disable|enable|expand|export|format|get|import|initialize|invoke|move|new|out|register|remove|` +
 		`rename|resolve|restart|select|set|start|stop|test|unregister|where|write)-[a-z]+(?:[ ;|)]|$))`)
 	// windowsMark finds a path with backslashes, or one of cmd's switches or variables.
@@ -53,27 +54,58 @@ var (
 
 // hasPowerShellMark looks only where a statement may begin, since a search of a long line is slow.
 func hasPowerShellMark(bare string) bool {
-	if strings.Contains(bare, "]::") || strings.Contains(strings.ToLower(bare), "$env:") {
+	if strings.Contains(bare, "]::") || namesEnvDrive(bare, "$env:") {
 		return true
 	}
 	for at := range len(bare) {
 		begins := at == 0 || strings.IndexByte("\n;|({=", bare[at-1]) >= 0 || strings.HasSuffix(bare[:at], "&&")
-		if begins && powerShellOpening.MatchString(strings.TrimLeft(bare[at:], " ")) {
+		if begins && opensAsPowerShell(strings.TrimLeft(bare[at:], " ")) {
 			return true
 		}
 	}
 	return false
 }
 
+func namesEnvDrive(line, mark string) bool {
+	return strings.Contains(line, "$") && strings.Contains(strings.ToLower(line), mark)
+}
+
+// opensAsPowerShell spares most statements the regular expression.
+func opensAsPowerShell(statement string) bool {
+	const longestVerb = len("unregister")
+	end := strings.IndexAny(statement[:min(len(statement), longestVerb+1)], " -$&")
+	if end < 0 {
+		return false
+	} else if statement[end] == ' ' {
+		return slices.Contains(powerShellAliases, strings.ToLower(statement[:end]))
+	}
+	return (statement[end] == '-') == (end > 0) && powerShellOpening.MatchString(statement)
+}
+
+// withoutQuoted empties each pair of quotes.
+func withoutQuoted(line string) string {
+	var bare strings.Builder
+	for {
+		open := strings.IndexAny(line, `'"`)
+		if open < 0 {
+			return bare.String() + line
+		}
+		if length := strings.IndexByte(line[open+1:], line[open]); length >= 0 {
+			bare.WriteString(line[:open] + "''")
+			line = line[open+length+2:]
+		} else {
+			bare.WriteString(line[:open+1])
+			line = line[open+1:]
+		}
+	}
+}
+
 // parseEither judges a line in both languages if it has marks of Windows, since a mark proves nothing about what will run it.
 // Only the likelier language makes a line unreadable.
 func parseEither(line, dir string) *Line {
 	asBash := Parse(line, dir)
-	bare := line
-	if strings.ContainsAny(line, `'"`) {
-		bare = quotedText.ReplaceAllString(line, "''")
-	}
-	likely := hasPowerShellMark(bare) || strings.Contains(strings.ToLower(line), `"$env:`)
+	bare := withoutQuoted(line)
+	likely := hasPowerShellMark(bare) || namesEnvDrive(line, `"$env:`)
 	possible := dir != "" && windowsMark.MatchString(bashEscapes.Replace(bare))
 	if !likely && dir != "" && strings.Contains(line, `\"`) {
 		_, err := parse(line)

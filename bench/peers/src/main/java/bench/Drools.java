@@ -110,7 +110,7 @@ final class Drools implements Main.Engine {
     return drl.toString();
   }
 
-  /** The tool comes first, so that the alpha network hashes on it. */
+  /** The tool comes first, so that the alpha network hashes on it. A path's parts are tested once, in insert. */
   private static String constraints(Rule.Condition condition) {
     List<String> parts = new ArrayList<>();
     if (!condition.tool().isEmpty()) {

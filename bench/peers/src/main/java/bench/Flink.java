@@ -22,6 +22,8 @@ import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.streaming.api.functions.windowing.WindowFunction;
+import org.apache.flink.streaming.api.windowing.windows.GlobalWindow;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.OutputTag;
 
@@ -33,9 +35,11 @@ final class Flink implements Main.Engine {
   private static volatile Pass pass;
 
   private final List<Rule> rules;
+  private final boolean countsInWindows;
 
-  Flink(List<Rule> rules) {
+  Flink(List<Rule> rules, boolean countsInWindows) {
     this.rules = rules;
+    this.countsInWindows = countsInWindows;
   }
 
   @Override
@@ -66,7 +70,10 @@ final class Flink implements Main.Engine {
       KeySelector<Event, String> key =
           rule.shape().equals("join") ? event -> event.session + " " + event.path : event -> event.session;
       var keyed = DataStreamUtils.reinterpretAsKeyedStream(routed.getSideOutput(route.tags.get(i)), key, Types.STRING);
-      CEP.pattern(keyed, pattern(rule)).inEventTime().process(new Report(rule.id())).sinkTo(new DiscardingSink<>());
+      var matches = countsInWindows && rule.shape().equals("count")
+          ? keyed.countWindow(rule.moreThan() + 1, 1).apply(new Count(rule))
+          : CEP.pattern(keyed, pattern(rule)).inEventTime().process(new Report(rule.id()));
+      matches.sinkTo(new DiscardingSink<>());
     }
     flink.execute();
   }
@@ -133,6 +140,22 @@ final class Flink implements Main.Engine {
         if (rule.first().holds(event) || rule.last().holds(event)) {
           context.output(tags.get(index), event);
         }
+      }
+    }
+  }
+
+  /** Sees a key's latest events after each one. They are too many if the oldest is recent enough. */
+  private record Count(Rule rule) implements WindowFunction<Event, String, String, GlobalWindow> {
+    @Override
+    public void apply(String key, GlobalWindow window, Iterable<Event> latest, Collector<String> out) {
+      Event last = null;
+      int count = 0;
+      for (Event event : latest) {
+        last = event;
+        count++;
+      }
+      if (count > rule.moreThan() && last.time - latest.iterator().next().time <= rule.withinMs()) {
+        pass.match(rule.id(), last.id);
       }
     }
   }

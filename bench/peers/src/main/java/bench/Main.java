@@ -28,7 +28,8 @@ public final class Main {
     Engine engine =
         switch (job.engine()) {
           case "drools" -> new Drools(job.rules());
-          case "flink" -> new Flink(job.rules());
+          case "flink" -> new Flink(job.rules(), false);
+          case "flink-window" -> new Flink(job.rules(), true);
           default -> throw new IllegalArgumentException("unknown engine " + job.engine());
         };
 
