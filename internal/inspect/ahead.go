@@ -31,9 +31,10 @@ func PreparationFor(usage expr.Usage) *Preparation {
 // Prepare derives from a labelled event, whose view has no frame.
 func (p *Preparation) Prepare(v *expr.View) {
 	var steps []func(*expr.View)
-	if v.Event.Kind == event.ToolCall {
+	switch v.Event.Kind {
+	case event.ToolCall:
 		steps = p.ofCalls
-	} else if v.Event.Kind == event.ToolResult {
+	case event.ToolResult:
 		steps = p.ofResults
 	}
 	for _, derive := range steps {

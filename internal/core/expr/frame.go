@@ -1,5 +1,5 @@
 // Package expr compiles and evaluates the CEL in patterns. A condition becomes a
-// tree of clauses: common ones run as plain Go, the rest through cel-go, and a
+// tree of clauses: common ones run as plain Go, the rest on cel-go's values, and a
 // clause that several patterns share is evaluated once an event.
 package expr
 
