@@ -67,7 +67,7 @@ type SessionInfo struct {
 
 // SessionQuery selects sessions. Each text that is left empty selects all.
 type SessionQuery struct {
-	Limit   int    `json:"limit"`
+	Limit   int    `json:"sessions,omitempty"`
 	Agent   string `json:"agent,omitempty"`
 	Session string `json:"session,omitempty"` // its agent's quarantine as a whole is listed too
 	Text    string `json:"text,omitempty"`    // in the agent's name, the session's or its role, in any letter case

@@ -33,7 +33,7 @@ func (d *Daemon) Order(ctx context.Context, control core.Control) (uint64, error
 
 // Sessions puts a query to each partition, whichever daemons run them. It fails rather than leave one out.
 func (d *Daemon) Sessions(ctx context.Context, query core.SessionQuery) ([]core.SessionInfo, error) {
-	return gather(ctx, d, lane.Query{Sessions: query}, func(a lane.Answer) []core.SessionInfo { return a.Sessions })
+	return gather(ctx, d, lane.Query{SessionQuery: query}, func(a lane.Answer) []core.SessionInfo { return a.Sessions })
 }
 
 // Approvals lists the asks that wait, like Sessions. Nothing in them is masked.

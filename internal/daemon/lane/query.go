@@ -14,9 +14,9 @@ import (
 
 // Query asks a lane's owner, whichever daemon that is, about its engine.
 type Query struct {
-	Sessions  core.SessionQuery `json:"select,omitzero"`
-	Approvals bool              `json:"approvals,omitempty"`
-	Snapshot  bool              `json:"snapshot,omitempty"` // take one soon, so that the log can be purged
+	core.SessionQuery
+	Approvals bool `json:"approvals,omitempty"`
+	Snapshot  bool `json:"snapshot,omitempty"` // take one soon, so that the log can be purged
 }
 
 // Answer is a lane's state at a position.
@@ -58,8 +58,8 @@ func (l *run) serveQueries(ctx context.Context) (stop func(), err error) {
 
 func (l *run) answerQuery(query Query) Answer {
 	answer := Answer{Position: l.cursor.Through}
-	if query.Sessions.Limit > 0 {
-		answer.Sessions = l.engine.Sessions(query.Sessions)
+	if query.Limit > 0 {
+		answer.Sessions = l.engine.Sessions(query.SessionQuery)
 	}
 	if query.Approvals {
 		answer.Approvals = l.engine.Approvals()
