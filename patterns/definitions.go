@@ -19,7 +19,6 @@ var (
 	audienceKeys   = []string{"for", "until"}
 	toolKeys       = []string{"match", "labels", "targets", "description"}
 	roleKeys       = []string{"description", "agents", "tools", "deny_tools", "labels", "deny_labels"}
-	severities     = []schemas.Severity{schemas.Info, schemas.Low, schemas.Medium, schemas.High, schemas.Critical}
 	actions        = []schemas.Action{
 		schemas.Log, schemas.Warn, schemas.Modify, schemas.Ask, schemas.Deny, schemas.Redirect, schemas.Terminate,
 	}
@@ -185,7 +184,7 @@ func (d *definer) readMacro(e entry) {
 }
 
 func (d *definer) readAction(e entry) {
-	severity := choice(d.report, e.key, "severity", schemas.Medium, severities...)
+	severity := choice(d.report, e.key, "severity", schemas.Medium, rule.Severities...)
 	d.actions[severity] = choice(d.report, e.value, "action", d.actions[severity], actions...)
 }
 

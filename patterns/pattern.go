@@ -127,7 +127,7 @@ func note(text *[]byte, parts ...any) {
 func (b *builder) build(bySeverity map[schemas.Severity]schemas.Action) {
 	f, before := b.draft.fields, len(b.errors)
 	b.Title = b.text(f.get("title"))
-	b.Severity = choice(b.report, f.get("severity"), "severity", schemas.Medium, severities...)
+	b.Severity = choice(b.report, f.get("severity"), "severity", schemas.Medium, rule.Severities...)
 	b.Mode = choice(b.report, f.get("mode"), "mode", schemas.Enforce, schemas.Enforce, schemas.Shadow, schemas.Disabled)
 	b.Canary = b.whole(f.get("canary"), 100, 0, 100)
 	b.Priority = b.whole(f.get("priority"), 0, -100_000, 100_000)

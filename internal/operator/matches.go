@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cepd/cepd/internal/core/outcome"
+	"github.com/cepd/cepd/internal/core/rule"
 	"github.com/cepd/cepd/internal/log/outputs"
 	"github.com/cepd/cepd/internal/operator/refusal"
 	"github.com/cepd/cepd/internal/operator/timeline"
@@ -55,8 +56,6 @@ func (s *Server) matches(r *request) (any, error) {
 	return object{"matches": matches, "cursor": after}, err
 }
 
-var severities = []schemas.Severity{schemas.Info, schemas.Low, schemas.Medium, schemas.High, schemas.Critical}
-
 // matchSearch asks for a page of matches.
 type matchSearch struct {
 	text, hash, page string
@@ -80,14 +79,14 @@ func mentions(wanted string, texts ...string) bool {
 
 func (s *Server) searchMatches(r *request) (any, error) {
 	q := matchSearch{text: strings.TrimSpace(r.query("q")), hash: r.query("hash"), page: r.query("page"), enforcedOnly: r.flag("enforced"), limit: r.limit(100)}
-	least := slices.Index(severities, schemas.Severity(cmp.Or(r.query("severity"), "info")))
+	least := slices.Index(rule.Severities, schemas.Severity(cmp.Or(r.query("severity"), "info")))
 	if least < 0 {
 		r.fail("the severity is info, low, medium, high or critical")
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
-	q.below = severities[:least]
+	q.below = rule.Severities[:least]
 	archive, missing := s.archive()
 	if archive != nil {
 		return q.inArchive(r.ctx, archive)

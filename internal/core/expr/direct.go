@@ -148,9 +148,6 @@ func (p *directPlanner) planName(name string) direct {
 	if macro := p.macroNamed(name); macro != nil {
 		return func(f *Frame) ref.Val { return sure(macro.eval(f)) }
 	}
-	if name == "event" {
-		return func(f *Frame) ref.Val { return f.Event.asValue(f.library) }
-	}
 	return func(f *Frame) ref.Val {
 		found, _ := (*activation)(f).ResolveName(name)
 		value, _ := found.(ref.Val)

@@ -51,6 +51,9 @@ type Pattern struct {
 	ReadsFlow bool
 }
 
+// Severities are in rising order.
+var Severities = []schemas.Severity{schemas.Info, schemas.Low, schemas.Medium, schemas.High, schemas.Critical}
+
 // WithinSession is the Within of a pattern that has no time limit.
 const WithinSession = time.Duration(math.MaxInt64)
 

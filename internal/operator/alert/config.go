@@ -30,9 +30,8 @@ const (
 )
 
 var (
-	severities = []schemas.Severity{schemas.Info, schemas.Low, schemas.Medium, schemas.High, schemas.Critical}
-	validName  = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-	variable   = regexp.MustCompile(`\$\{\w+\}`)
+	validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+	variable  = regexp.MustCompile(`\$\{\w+\}`)
 )
 
 // Webhook is one receiver, and what it is told.
@@ -110,7 +109,7 @@ func (w *Webhook) complete() (err error) {
 		return errors.New("a name is up to 64 letters, digits, - and _")
 	case bad != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
 		return errors.New("the url must begin with https:// or http://")
-	case !slices.Contains(severities, w.Severity):
+	case !slices.Contains(rule.Severities, w.Severity):
 		return fmt.Errorf("the severity is info, low, medium, high or critical, not %q", w.Severity)
 	case w.Format == Slack && w.Secret != "":
 		return errors.New("a Slack webhook takes no secret: its URL is one")
@@ -119,7 +118,7 @@ func (w *Webhook) complete() (err error) {
 	return err
 }
 
-func rank(severity schemas.Severity) int { return slices.Index(severities, severity) }
+func rank(severity schemas.Severity) int { return slices.Index(rule.Severities, severity) }
 
 func (w *Webhook) wants(match *schemas.Outcome) bool {
 	return max(0, rank(match.Severity)) >= rank(w.Severity) && (w.Shadow || match.Mode != schemas.Shadow) &&

@@ -105,12 +105,16 @@ func (p *Proposal) digestsIn(files []patterns.Source) map[string]string {
 
 // EditsBeneath names each edit of the files that does nothing, because the proposal replaces that pattern.
 func (p *Proposal) EditsBeneath(set *patterns.Set) (notes []string) {
-	if len(p.beneath) == 0 {
-		return nil
+	judging := slices.DeleteFunc(slices.Clone(p.Effect.Replaces), func(id string) bool {
+		info, err := Find(set, id)
+		return err != nil || !p.owns(info)
+	})
+	if len(p.beneath) == 0 || len(judging) == 0 {
+		return nil // and no file need be parsed
 	}
 	now := p.digestsIn(Files(set.Sources()))
-	for _, id := range p.Effect.Replaces {
-		if info, err := Find(set, id); err == nil && p.owns(info) && now[id] != "" && now[id] != p.beneath[id] {
+	for _, id := range judging {
+		if now[id] != "" && now[id] != p.beneath[id] {
 			notes = append(notes, fmt.Sprintf("The files' %s has been edited, to no effect: proposal %d replaces it.", id, p.ID))
 		}
 	}
