@@ -67,7 +67,7 @@ func (d *Daemon) AwaitJudged(ctx context.Context, agent, session string, positio
 		lanes = []store.Lane{d.Store.SessionLane(agent, session)}
 	}
 	for _, l := range lanes {
-		err := retry.Requests(ctx, func(error) {}, func(ctx context.Context) error {
+		err := retry.Do(ctx, func(error) {}, func() error {
 			answer, err := lane.Ask(ctx, d.Bus.Conn, l.Name, lane.Query{})
 			if err == nil && answer.Position < position {
 				return errors.New("not yet judged")

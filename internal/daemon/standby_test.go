@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/log/snapshot"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/internal/testkit/daemontest"
@@ -66,6 +68,27 @@ func TestAColdStandbyTakesOverFromTheLog(t *testing.T) {
 	wantRemembered(t, standby.URL(), "")
 	if strings.Contains(standby.Said.String(), "from standby") {
 		t.Error("it followed the lane")
+	}
+}
+
+func TestAQueryOutlastsTheLanesOwner(t *testing.T) {
+	t.Parallel()
+	for name, signal := range map[string]syscall.Signal{"nobody hears it": syscall.SIGKILL, "the owner drops it": syscall.SIGSTOP} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := daemontest.StartNATS(t)
+			active := cepdtest.Start(t, cepdtest.Options{Patterns: guard, NATS: server.URL})
+			defer active.Kill()
+			standby := start(t, guard, "--nats", server.URL)
+			wantVerdict(t, standby.URL(), call("s", "x"), schemas.Allow)
+			awaitStandbys(t, standby)
+
+			active.Signal(signal)
+			sessions, err := standby.Sessions(t.Context(), core.SessionQuery{Limit: 10})
+			if err != nil || len(sessions) != 1 {
+				t.Errorf("got %+v, %v", sessions, err)
+			}
+		})
 	}
 }
 

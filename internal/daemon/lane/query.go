@@ -1,11 +1,13 @@
 package lane
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -70,7 +72,11 @@ func (l *run) answerQuery(query Query) Answer {
 	return answer
 }
 
-// Ask puts a query to a lane.
+// askAgainAfter is the longest that a dropped query holds up its asker.
+const askAgainAfter = 500 * time.Millisecond
+
+// Ask puts a query to a lane until ctx ends. A lane that is changing hands drops
+// queries, so it sends further copies, and takes the first whole answer to any.
 func Ask(ctx context.Context, conn *nats.Conn, lane string, query Query) (answer Answer, err error) {
 	defer func() {
 		if err != nil {
@@ -81,24 +87,45 @@ func Ask(ctx context.Context, conn *nats.Conn, lane string, query Query) (answer
 	if err != nil {
 		return answer, err
 	}
-	inbox, err := conn.SubscribeSync(conn.NewInbox())
+	prefix := conn.NewInbox() + "."
+	inbox, err := conn.SubscribeSync(prefix + "*")
 	if err != nil {
 		return answer, err
 	}
 	defer func() { _ = inbox.Unsubscribe() }()
-	if err := conn.PublishRequest(querySubject(lane), inbox.Subject, request); err != nil {
-		return answer, err
+	received := partial{}
+	for copies := 0; ctx.Err() == nil; copies++ {
+		if err := conn.PublishRequest(querySubject(lane), prefix+strconv.Itoa(copies), request); err != nil {
+			return answer, err
+		}
+		data, err := received.complete(ctx, inbox)
+		if err == nil {
+			err = json.Unmarshal(data, &answer)
+		}
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return answer, err
+		}
 	}
-	var data bytes.Buffer
+	return answer, ctx.Err()
+}
+
+// partial holds what has come of each copy's answer, by its reply subject.
+type partial map[string][]byte
+
+// complete returns the first answer to be whole within askAgainAfter.
+func (p partial) complete(ctx context.Context, inbox *nats.Subscription) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, askAgainAfter)
+	defer cancel()
 	for {
 		part, err := inbox.NextMsgWithContext(ctx)
-		if err != nil {
-			return answer, err
+		switch {
+		case errors.Is(err, nats.ErrNoResponders): // the lane has no owner just now
+		case err != nil:
+			return nil, err
+		case len(part.Data) == 0:
+			return p[part.Subject], nil
+		default:
+			p[part.Subject] = append(p[part.Subject], part.Data...)
 		}
-		if len(part.Data) == 0 {
-			err = json.Unmarshal(data.Bytes(), &answer)
-			return answer, err
-		}
-		data.Write(part.Data)
 	}
 }
