@@ -70,11 +70,11 @@ func (s *Server) routes() map[creds.Role]map[string]handler {
 			"POST /v1/alerts/test":            s.testWebhooks,
 		},
 		creds.Admin: {
-			"POST /v1/patterns/{id}/rollout":    s.rolloutPattern,
+			"POST /v1/patterns/{id}/rollout":    s.onLatest(s.rolloutPattern),
 			"POST /v1/patterns/{id}/rollback":   s.rollbackPattern,
-			"POST /v1/patterns/{id}/restore":    s.restore,
-			"POST /v1/patterns/{id}/exemptions": s.exempt,
-			"POST /v1/proposals/{id}/rollout":   s.rollout,
+			"POST /v1/patterns/{id}/restore":    s.onLatest(s.restore),
+			"POST /v1/patterns/{id}/exemptions": s.onLatest(s.exempt),
+			"POST /v1/proposals/{id}/rollout":   s.onLatest(s.rollout),
 			"POST /v1/proposals/{id}/rollback":  s.withdraw(s.desk.Rollback),
 			"POST /v1/proposals/{id}/reject":    s.withdraw(s.desk.Reject),
 			"PUT /v1/autonomy":                  s.setAutonomy,
@@ -105,7 +105,7 @@ func (s *Server) route() {
 	for pattern, h := range map[string]handler{
 		"GET /v1/proposals":      s.listProposals,
 		"GET /v1/proposals/{id}": s.showProposal,
-		"POST /v1/proposals":     s.propose,
+		"POST /v1/proposals":     s.onLatest(s.propose),
 	} {
 		s.daemon.Mux.Handle(pattern, sameOrigin(named.Anyone(h)))
 	}

@@ -1,16 +1,23 @@
 package operator_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/cepd/cepd/internal/access/creds"
+	"github.com/cepd/cepd/internal/daemon"
+	"github.com/cepd/cepd/internal/operator"
 	"github.com/cepd/cepd/internal/operator/proposals"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
 )
 
@@ -192,4 +199,30 @@ func TestDraftFeedsErrorsBackAndSubmits(t *testing.T) {
 	agent := c.as(c.AgentToken("triage"))
 	contains(t, agent.run(1, append(draft, "k3y", "--tries", "2")...), "nothing was submitted")
 	contains(t, agent.get("/v1/proposals"), `"proposals":[]`)
+}
+
+func TestAProposalIsReviewedOnTheFilesThatAlreadyJudge(t *testing.T) {
+	t.Parallel()
+	file := cepdtest.WriteFile(t, "p.yaml", guard)
+	d, err := daemontest.Open(t, "--patterns", file)
+	must(t, err)
+	server, err := operator.Attach(t.Context(), d.Daemon, operator.Flags{})
+	must(t, err)
+	// While this observer is held, the lane judges by edits that the API has not heard of.
+	told, tell := context.WithCancel(t.Context())
+	held, release := context.WithCancel(t.Context())
+	d.OnConfig(func(daemon.InForce) {
+		tell()
+		<-held.Done()
+	})
+	d.GoWith(server.Run)
+	<-told.Done()
+	c := client{Daemon: &cepdtest.Daemon{HTTP: d.URL(), PatternsFile: file}, t: t}
+	c.writePatterns(guard + "---\nlists: {fresh: [x]}\n---\n" + denying("edited"))
+	cepdtest.Eventually(t, "the edit judges", func() bool { return c.check("s", "edited").Action == schemas.Deny })
+
+	token, err := creds.Open(filepath.Join(d.Flags.Data, creds.FileName)).Issue(creds.Identity{Kind: creds.Operator, Name: "alice"})
+	must(t, err)
+	time.AfterFunc(300*time.Millisecond, release)
+	c.as(token).call(201, "POST /v1/proposals", object{"yaml": strings.Replace(denying("x"), "== 'x'", "in lists.fresh", 1)})
 }

@@ -109,14 +109,37 @@ func (s *Server) apply(ctx context.Context, who, why string) error {
 	if err == nil {
 		err = s.daemon.AwaitJudged(ctx, "", "", position)
 	}
-	for inForce := s.inForce.Load(); err == nil && (inForce == nil || inForce.Position < position); inForce = s.inForce.Load() {
-		retry.Sleep(ctx, 10*time.Millisecond)
-		err = ctx.Err()
+	if err == nil {
+		err = s.awaitInForce(ctx, position)
 	}
 	if err != nil {
 		return fmt.Errorf("the change is in the ledger, but not yet in force: %w", err)
 	}
 	return nil
+}
+
+// awaitInForce returns once this daemon has heard of the configuration at a position.
+func (s *Server) awaitInForce(ctx context.Context, position uint64) error {
+	for ok := true; ok; ok = retry.Sleep(ctx, 10*time.Millisecond) {
+		if inForce := s.inForce.Load(); inForce != nil && inForce.Position >= position {
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
+// onLatest has a change decided on the patterns that judge: a lane can hear of an edit before the API does.
+func (s *Server) onLatest(h handler) handler {
+	return func(r *request) (any, error) {
+		latest, _, err := s.daemon.Store.LatestConfig(r.ctx)
+		if err == nil {
+			err = s.awaitInForce(r.ctx, latest.Position)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("this daemon has not read the patterns in force: %w", err)
+		}
+		return h(r)
+	}
 }
 
 func (s *Server) copyLedger(ctx context.Context) {

@@ -60,11 +60,14 @@ func Start(t testing.TB, args ...string) *Daemon {
 }
 
 // Go runs an opened daemon.
-func (d *Daemon) Go() {
+func (d *Daemon) Go() { d.GoWith(d.Run) }
+
+// GoWith is Go for a daemon that another part runs, such as the operator's server.
+func (d *Daemon) GoWith(run func(context.Context) error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := d.Run(ctx); err != nil && ctx.Err() == nil {
+		if err := run(ctx); err != nil && ctx.Err() == nil {
 			d.t.Error(err)
 		}
 	})
