@@ -1,15 +1,21 @@
 package operator_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cepd/cepd/internal/operator"
+	"github.com/cepd/cepd/internal/operator/ledger"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
 	"github.com/cepd/cepd/internal/testkit/chtest"
 	"github.com/cepd/cepd/internal/testkit/daemontest"
 	"github.com/cepd/cepd/schemas"
+	"github.com/cepd/cepd/sink"
 )
 
 const outside = `
@@ -150,4 +156,26 @@ func TestTheArchiveAndTheOverviewAgree(t *testing.T) {
 	entries := c.get("/v1/ledger?q=on+request")
 	contains(t, entries, `"action":"erase"`)
 	lacks(t, entries, "ann")
+}
+
+func TestAnErasureIsDoneOnceEveryHolderHasLetGo(t *testing.T) {
+	t.Parallel()
+	server := daemontest.StartNATS(t)
+	c := start(t, cepdtest.Options{Patterns: guard, NATS: server.URL, ClickHouse: chtest.Start(t).DSN(), Args: []string{"--snapshot-every", "50ms"}})
+	c.want(schemas.Deny, "another-user", "wipe")
+	c.await("the archive is up", "/v1/status", `"archive":"up"`)
+	js, err := jetstream.New(c.Connect(""))
+	must(t, err)
+	// As if the user had been erased long ago, and the streams had since been purged up to today's records.
+	erased := func(user string, ago time.Duration) {
+		subject := fmt.Sprintf("user:%x", sha256.Sum256([]byte(user)))
+		must(t, (&ledger.Ledger{JS: js}).Add(t.Context(), ledger.New("operator:bob", "erase", subject, "", sink.Holding{Events: 1, Last: time.Now().Add(-ago)})))
+	}
+
+	erased("ann", 10*time.Minute)
+	contains(t, c.run(1, "erase", "ann", "--status"), "log: has let go", "journal: has let go", "outcomes: has let go", "snapshots: may hold")
+	erased("bo", 60*24*time.Hour)
+	report := c.run(0, "erase", "bo", "--status")
+	contains(t, report, "snapshots: has let go")
+	lacks(t, report, "may hold")
 }
