@@ -27,7 +27,14 @@ type recording struct {
 	records []core.Record
 }
 
-// builtin measures the whole builtin pack on each recording.
+func (r recording) name() string {
+	if len(r.sources) == 0 {
+		return filepath.Base(r.path) + ", as installed"
+	}
+	return filepath.Base(r.path) + ", with --patterns"
+}
+
+// builtin measures the whole builtin pack on each recording: as installed, and then with the further patterns.
 func (b *bench) builtin() {
 	if len(b.Events) == 0 {
 		progress("the builtin part is skipped: it needs --events")
@@ -44,21 +51,26 @@ func (b *bench) builtin() {
 		b.report.ok(err)
 	}
 	for _, path := range b.Events {
-		if records, err := readRecording(path); b.report.ok(err) {
-			r := recording{path, b.Patterns, records[:min(len(records), max(1, b.scaled(len(records))))]}
+		records, err := readRecording(path)
+		if !b.report.ok(err) {
+			continue
+		}
+		r := recording{path: path, records: records[:min(len(records), max(1, b.scaled(len(records))))]}
+		b.perCPUSecond(r, before)
+		b.onTwoCores(r)
+		if r.sources = b.Patterns; len(r.sources) > 0 {
 			b.perCPUSecond(r, before)
-			b.onTwoCores(r)
 		}
 	}
 }
 
 func (b *bench) perCPUSecond(r recording, before *earlier) {
-	judging, err := b.underBuiltin("builtin pack", r, core.Options{})
+	judging, err := b.underBuiltin("builtin pack on "+r.name(), r, core.Options{})
 	if !b.report.ok(err) {
 		return
 	}
 	count := float64(len(r.records))
-	what := grouped.Sprintf("Events per CPU-second, the builtin pack on %d events of %s", len(r.records), filepath.Base(r.path))
+	what := grouped.Sprintf("Events per CPU-second, the builtin pack on %d events of %s", len(r.records), r.name())
 	ours := count / judging.cpu.Seconds()
 	b.report.compare(what, "%.0f", target{atLeast: 0.2}, ours, figure{"encoding/json alone", count / b.decoding(r).Seconds()})
 	if before == nil {
@@ -94,7 +106,7 @@ func (b *bench) onTwoCores(r recording) {
 		err = fmt.Errorf("%s: two cores gave other outcomes than one", r.path)
 	}
 	if count := float64(len(r.records)); b.report.ok(err) {
-		b.report.compare("Events a second of one partition on two cores, "+filepath.Base(r.path), "%.0f",
+		b.report.compare("Events a second of one partition on two cores, "+r.name(), "%.0f",
 			target{atLeast: 1.6}, count/two.wall.Seconds(), figure{"one core", count / one.wall.Seconds()})
 	}
 }

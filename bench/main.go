@@ -19,7 +19,7 @@ type bench struct {
 	Passes     int      `default:"5" help:"Passes over each workload, of which the best counts (default: ${default}). A JVM adds more while it speeds up."`
 	Seed       uint64   `default:"1" help:"Seed of the workloads."`
 	Events     []string `type:"existingfile" sep:"none" placeholder:"FILE" help:"A recording for the builtin part, which is skipped without one. Repeat it for more."`
-	Patterns   []string `type:"path" placeholder:"SRC" help:"Loaded after the builtin pack, such as the labels of the recordings' tools."`
+	Patterns   []string `type:"path" placeholder:"SRC" help:"Loaded after the builtin pack for a second figure, such as the labels of the recordings' tools."`
 	Against    string   `placeholder:"COMMIT" help:"Run the builtin part also as this commit had it."`
 	CPUProfile string   `name:"cpuprofile" type:"path" placeholder:"DIR" help:"Write a profile of each of cepd's timed passes here."`
 	Java       string   `default:"java" help:"The JVM for the peers."`
