@@ -16,7 +16,7 @@ type Profile struct {
 	costs map[string]*Cost
 }
 
-// Cost is what one pattern took to look for matches. What several derive from an event counts for the first to ask.
+// Cost is what one pattern took to look for matches, and to weigh its exceptions. What several derive from an event counts for the first to ask.
 type Cost struct {
 	Events  uint64 // that it was tried on
 	Time    time.Duration
@@ -44,22 +44,35 @@ func (p *Profile) weigh(e *event.Event) uint64 {
 	return 0
 }
 
+// Charge does further work on an event, such as a pattern's exceptions, and adds its time to that pattern's.
+func (p *Profile) Charge(e *event.Event, id string, work func()) {
+	if weight := p.weigh(e); weight > 0 {
+		p.time(id, weight, work)
+	} else {
+		work()
+	}
+}
+
 func (m *Matcher) judgeTimed(j *Judgement, weight uint64) {
-	p := m.Profile
+	for _, i := range m.candidates {
+		r := m.runners[i]
+		m.Profile.time(r.pattern.ID, weight, func() { m.judge(j, r) }).Events += weight
+	}
+}
+
+func (p *Profile) time(id string, weight uint64, work func()) *Cost {
+	began := p.Now()
+	work()
+	took := p.Now() - began
 	if p.costs == nil {
 		p.costs = map[string]*Cost{}
 	}
-	for _, i := range m.candidates {
-		began := p.Now()
-		m.judge(j, m.runners[i])
-		took, id := p.Now()-began, m.runners[i].pattern.ID
-		cost := p.costs[id]
-		if cost == nil {
-			cost = new(Cost)
-			p.costs[id] = cost
-		}
-		cost.Events += weight
-		cost.Time += took * time.Duration(weight)
-		cost.Slowest = max(cost.Slowest, took)
+	cost := p.costs[id]
+	if cost == nil {
+		cost = new(Cost)
+		p.costs[id] = cost
 	}
+	cost.Time += took * time.Duration(weight)
+	cost.Slowest = max(cost.Slowest, took)
+	return cost
 }

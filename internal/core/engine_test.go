@@ -218,3 +218,20 @@ when: event.claimed_role != ""`)
 	h.send(`"agent":"other","role":"admin"`, "match warn claim, command warn claim")
 	h.send(`"agent":"root","role":"admin","tool":"bash"`, "")
 }
+
+func TestAPatternsCostIncludesItsExceptions(t *testing.T) {
+	// Each stretch of work that is timed takes one tick.
+	var ticks time.Duration
+	profile := &Profile{Now: func() time.Duration { ticks++; return ticks }}
+	h := &harness{TB: t, now: epoch, engine: New(Options{Profile: profile})}
+	h.load(`
+- {id: lifted, when: size(event.tool) > 0, unless: event.tool == "x"}
+- {id: missed, when: size(event.tool) > 9}`)
+	h.send(`"tool":"x"`, "")
+	costs := profile.Take()
+	for id, want := range map[string]time.Duration{"lifted": 2, "missed": 1} {
+		if cost := costs[id]; cost.Events != 1 || cost.Time != want {
+			t.Errorf("%s cost %+v, want %d ticks for one event", id, *cost, want)
+		}
+	}
+}

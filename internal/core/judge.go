@@ -48,14 +48,19 @@ func (g *judge) resolve(j *window.Judgement, answerable bool) []correct.Match {
 	}
 	// The first judgement's matches are the commonest, and are done with before it is judged again.
 	if j == &g.judgements[firstJudgement] {
-		g.matches = g.policy.corrector.Resolve(g.matches[:0], j.Hits, j.View, answerable)
-		return confirm(j, g.matches)
+		g.matches = g.appendMatches(g.matches[:0], j, answerable)
+		return g.matches
 	}
-	return confirm(j, g.policy.corrector.Resolve(nil, j.Hits, j.View, answerable))
+	return g.appendMatches(nil, j, answerable)
 }
 
-// confirm tells a judgement which of its hits no exception has lifted.
-func confirm(j *window.Judgement, matches []correct.Match) []correct.Match {
+// appendMatches also tells the judgement which of its hits no exception has lifted.
+func (g *judge) appendMatches(matches []correct.Match, j *window.Judgement, answerable bool) []correct.Match {
+	for i := range j.Hits {
+		g.matcher.Profile.Charge(j.View.Event, j.Hits[i].Pattern.ID, func() {
+			matches = g.policy.corrector.Resolve(matches, j.Hits[i:i+1], j.View, answerable)
+		})
+	}
 	for i := range matches {
 		if matches[i].Err == nil {
 			j.Confirm(matches[i].Pattern)
@@ -106,5 +111,5 @@ func (g *judge) fireTimer() *window.Judgement {
 
 // resolveTimer returns the matches of a timer that has fired.
 func (g *judge) resolveTimer(j *window.Judgement) []correct.Match {
-	return confirm(j, g.policy.corrector.Resolve(nil, j.Hits, j.View, false))
+	return g.appendMatches(nil, j, false)
 }

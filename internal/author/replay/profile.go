@@ -36,7 +36,7 @@ func PrintProfile(out io.Writer, profile *window.Profile) error {
 
 // CostCells returns a cost's milliseconds in all, and its microseconds an event.
 func CostCells(cost window.Cost) (total, each float64) {
-	return ratio(cost.Time, time.Millisecond), ratio(cost.Time, time.Duration(cost.Events)*time.Microsecond)
+	return ratio(cost.Time, time.Millisecond), ratio(cost.Time, time.Duration(max(cost.Events, 1))*time.Microsecond)
 }
 
 func ratio(a, b time.Duration) float64 { return math.Round(100*float64(a)/float64(max(b, 1))) / 100 }
