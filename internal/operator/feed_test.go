@@ -12,6 +12,13 @@ import (
 	"github.com/cepd/cepd/schemas"
 )
 
+const secretResults = `
+---
+id: secret-result
+when: event.kind == "tool_result" && event.text == "top secret"
+then: {action: log}
+`
+
 func TestAFeedDropsNothing(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
@@ -40,7 +47,7 @@ func TestAFeedDropsNothing(t *testing.T) {
 		}
 	}
 	alerts := cepdtest.WriteFile(t, "alerts.yaml", "webhooks: [{format: feed, url: '"+siem.URL+"', headers: {Authorization: 'Splunk ${KEY}'}}]")
-	c := start(t, cepdtest.Options{Patterns: guard, Args: []string{"--alerts", alerts}, Env: []string{"KEY=abc"}})
+	c := start(t, cepdtest.Options{Patterns: guard + secretResults, Args: []string{"--alerts", alerts}, Env: []string{"KEY=abc"}})
 	for i := range 30 {
 		c.want(schemas.Deny, fmt.Sprint("s", i), "wipe", "user", object{"id": "ann"}, "args", object{"disk": i, "key": awsKey})
 	}
@@ -51,4 +58,10 @@ func TestAFeedDropsNothing(t *testing.T) {
 	cepdtest.Eventually(t, "all 30 arrive", locked(func() bool { return len(received) == 30 }))
 	contains(t, received["s29"], `"user":"ann"`, `"tool":"wipe"`, `"disk":29`)
 	lacks(t, received["s29"], awsKey)
+
+	c.check("reader", "read_file", "call_id", "c1", "args", object{"path": "plans.txt", "key": awsKey})
+	c.check("reader", "", "kind", "tool_result", "call_id", "c1", "text", "top secret")
+	cepdtest.Eventually(t, "the match on a result arrives", locked(func() bool { return received["reader"] != "" }))
+	contains(t, received["reader"], `"tool":"read_file"`, `"path":"plans.txt"`)
+	lacks(t, received["reader"], awsKey)
 }

@@ -90,6 +90,16 @@ func (l *Lookup) Close() { l.reader.Close() }
 // Precedent returns nil if the journal no longer says what the record led to.
 // It waits until the journal reaches the record.
 func (l *Lookup) Precedent(record *core.Record) (*core.Precedent, error) {
+	note, err := l.Note(record)
+	if note == nil {
+		return nil, err
+	}
+	return note.Precedent(), nil
+}
+
+// Note waits for a record's note, which is valid until the next call. It is empty if the record
+// led to nothing, and nil if the journal no longer says.
+func (l *Lookup) Note(record *core.Record) (*Note, error) {
 	entry, err := l.reach(record.Position)
 	if err != nil || entry.After >= record.Position {
 		return nil, err
@@ -102,9 +112,9 @@ func (l *Lookup) Precedent(record *core.Record) (*core.Precedent, error) {
 	case l.notes.Err != nil:
 		return nil, nil
 	case noted && l.note.Clock >= record.Time:
-		return l.note.Precedent(), nil
+		return &l.note, nil
 	case !noted && entry.Cursor.Time >= record.Time:
-		return new(core.Precedent), nil
+		return new(Note), nil
 	}
 	return nil, nil
 }

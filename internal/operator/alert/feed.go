@@ -8,8 +8,10 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/core/event"
 	"github.com/cepd/cepd/internal/inspect/view"
+	"github.com/cepd/cepd/internal/log/journal"
 	"github.com/cepd/cepd/internal/log/outputs"
 	"github.com/cepd/cepd/internal/log/retry"
 	"github.com/cepd/cepd/internal/log/store"
@@ -130,5 +132,22 @@ func (s *Sender) eventOf(ctx context.Context, match *schemas.Outcome) (*view.Eve
 		return nil, nil
 	}
 	e.Position, e.Time = match.Position, stored.Time.UnixNano()
+	if e.Kind == event.ToolResult {
+		s.joinCall(ctx, &e, stored.Data)
+	}
 	return view.Of(&e).Brief(), nil
+}
+
+// joinCall gives a result its call's tool and arguments. Without the journal it stays as it was sent, since the feed must go on.
+func (s *Sender) joinCall(ctx context.Context, result *event.Event, record []byte) {
+	lookup, err := journal.OpenLookup(ctx, s.Store, s.Store.SessionLane(result.Agent, result.Session).Name, result.Position-1, func(error) {})
+	if err != nil {
+		return
+	}
+	defer lookup.Close()
+	if note, _ := lookup.Note(&core.Record{Position: result.Position, Time: result.Time}); note != nil && note.Status != "" {
+		var judged event.Event
+		note.Judged(&judged, record)
+		result.Tool, result.Args = judged.Tool, judged.Args
+	}
 }
