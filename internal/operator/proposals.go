@@ -26,7 +26,8 @@ type rollout struct {
 
 func (s *Server) shown(p *proposals.Proposal) proposals.Proposal {
 	shown := p.Shown(s.daemon.Patterns(), s.daemon.Settings().Observe)
-	if p.State == proposals.Active {
+	// The reason is known just before the set without the proposal goes into force.
+	if shown.Stage == proposals.Suspended {
 		shown.Suspended = (*s.suspended.Load())[p.ID]
 	}
 	return shown

@@ -150,7 +150,14 @@ func TestAnEditThatBreaksAProposal(t *testing.T) {
 	c.run(0, "autonomy", "3")
 	c.as(c.AgentToken("triage")).call(201, "POST /v1/proposals", object{"yaml": denying("theirs")})
 	c.writePatterns(strings.ReplaceAll(guard, "is_call", "calling"))
-	c.await("an agent's proposal gives way", "/v1/proposals/1", `"suspended"`)
+	// Without a pause, so that a claim made a moment too early is caught.
+	var shown string
+	for began := time.Now(); !strings.Contains(shown, `"suspended"`) && time.Since(began) < cepdtest.Patience; {
+		shown = c.get("/v1/proposals/1")
+	}
+	contains(t, shown, `"stage":"suspended"`)
+	c.want(schemas.Allow, "s", "theirs")
+	c.await("it says why", "/v1/proposals/1", "unknown name")
 	c.await("the daemon warns", "/v1/status", "proposal 1 is suspended")
 
 	c.writePatterns(guard)
