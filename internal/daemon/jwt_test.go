@@ -61,7 +61,7 @@ func TestADaemonAndAnAgentUseCredsFilesInOperatorMode(t *testing.T) {
 	t.Parallel()
 	url, creds := operatorMode(t)
 	start(t, guard, "--nats", url, "--creds", creds)
-	agent, err := client.Connect("a", client.Options{NATS: url, Creds: creds})
+	agent, err := client.Connect("a", client.Options{NATS: url, Creds: creds, Timeout: cepdtest.Patience})
 	must(t, err)
 	defer agent.Close()
 	session, err := agent.Session(t.Context(), "s", client.SessionOptions{})

@@ -144,13 +144,18 @@ func TestAnUpgradeAfterACrashKeepsWhatWentOut(t *testing.T) {
 func TestAStandbyKeepsWhatWentOutBeforeAnUpgrade(t *testing.T) {
 	t.Parallel()
 	server := daemontest.StartNATS(t)
-	crashedBeforeUpgrade(t, server)
+	s, snapshotAt := crashedBeforeUpgrade(t, server)
 	owner := start(t, asRelease("new"), "--nats", server.URL, "--snapshot-every", "1h")
 	standby := daemontest.Start(t, "--nats", server.URL, "--patterns", owner.Flags.Patterns[0])
 	awaitStandbys(t, owner)
+	slots, err := snapshot.Slots(t.Context(), s, "0")
+	must(t, err)
+	// After a slow replay the owner takes a snapshot, which may spare the standby its own replay.
+	if slots[0].Cursor.Through == snapshotAt.Through {
+		standby.AwaitSaid("taking the outcomes of replayed records from the journal")
+	}
 	owner.Stop()
 	standby.AwaitSaid("going on from standby")
-	standby.AwaitSaid("taking the outcomes of replayed records from the journal")
 	wantOldRefusals(t, standby.URL())
 	wantOldPermissions(t, standby.URL())
 }
