@@ -1,6 +1,7 @@
 package bus_test
 
 import (
+	"sync"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -70,4 +71,21 @@ func TestRestartKeepsThePortTheLogAndTheConnection(t *testing.T) {
 	r.Close()
 	wantError(t, r.EmbeddedHealth(), "stopped")
 	wantError(t, r.RestartEmbedded(), "closed")
+}
+
+// The server's own check gives up after a millisecond, so any pause of its caller can look like a fault.
+func TestABusyMachineIsNoFaultOfTheServer(t *testing.T) {
+	r := embedded(t)
+	var probes sync.WaitGroup
+	for range 200 {
+		probes.Go(func() {
+			for range 100 {
+				if err := r.EmbeddedHealth(); err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	probes.Wait()
 }

@@ -179,8 +179,11 @@ func (b *Bus) EmbeddedHealth() error {
 	if !s.Running() || !s.JetStreamEnabled() {
 		return errors.New("the embedded server's JetStream has stopped")
 	}
-	if status := s.Healthz(&server.HealthzOptions{}); status.Error != "" {
-		return errors.New(status.Error)
+	for _, fault := range s.Healthz(&server.HealthzOptions{Details: true}).Errors {
+		// This one means that the caller was paused for a millisecond: start has seen the server ready.
+		if fault.Type != server.HealthzErrorConn {
+			return errors.New(fault.Error)
+		}
 	}
 	return nil
 }
