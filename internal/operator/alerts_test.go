@@ -70,6 +70,8 @@ func TestAlertsInEachFormat(t *testing.T) {
 	lacks(t, inSlack+inDingTalk, awsKey, "wipe")
 
 	c.await("the failure shows", "/v1/alerts", "502 Bad Gateway")
+	// A stop in the middle of a post would have it sent again.
+	cepdtest.Eventually(t, "both messages are noted as sent", func() bool { return strings.Count(c.get("/v1/alerts"), `"last_sent"`) == 2 })
 	c.Restart()
 	plain.failures.Store(0)
 	cepdtest.Eventually(t, "every match is counted once the webhook is back", func() bool {
