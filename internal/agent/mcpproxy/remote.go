@@ -177,6 +177,8 @@ func mirror(header http.Header, schema object, value any) {
 }
 
 func (c *remoteConnection) receive() error {
+	// A request that failed with the connection may still be handing its error to the host.
+	defer c.abandon()
 	for {
 		message, err := c.transport.Read(c.ctx)
 		if errors.Is(err, io.EOF) || c.ctx.Err() != nil {
@@ -219,6 +221,17 @@ func (c *remoteConnection) close(id jsonrpc.ID) {
 func (c *remoteConnection) stop() {
 	c.mu.Lock()
 	c.stopped = true
+	c.mu.Unlock()
+	c.requests.Wait()
+}
+
+// abandon is stop, but cancels the open requests.
+func (c *remoteConnection) abandon() {
+	c.mu.Lock()
+	c.stopped = true
+	for _, cancel := range c.open {
+		cancel()
+	}
 	c.mu.Unlock()
 	c.requests.Wait()
 }

@@ -3,6 +3,7 @@ package agenttest
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,8 +16,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/cepd/cepd/client"
+	"github.com/cepd/cepd/internal/agent/mcpproxy"
 	"github.com/cepd/cepd/internal/core"
 	"github.com/cepd/cepd/internal/testkit/cepdtest"
+	"github.com/cepd/cepd/internal/testkit/daemontest"
 )
 
 const withSessions, withoutSessions = "2025-11-25", "2026-07-28"
@@ -161,6 +165,21 @@ func TestMCPOverHTTP(t *testing.T) {
 			t.Errorf("%+v", result)
 		}
 	})
+	t.Run("a slow host is answered before the proxy ends", func(t *testing.T) {
+		c, err := client.Connect("slow", client.Options{NATS: d.NATS, Timeout: cepdtest.Patience})
+		daemontest.Must(t, err)
+		defer c.Close()
+		refusing, err := mcpproxy.NewRemote(remoteServer(t, t.TempDir(), withSessions).URL, nil)
+		daemontest.Must(t, err)
+		for range 10 {
+			var stdout slowHost
+			stdin := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}`)
+			_ = mcpproxy.Run(t.Context(), mcpproxy.Config{Client: c, Logger: slog.New(slog.DiscardHandler)}, refusing, stdin, &stdout)
+			if !strings.Contains(stdout.String(), `"error"`) {
+				t.Fatalf("the host has read %q", stdout.String())
+			}
+		}
+	})
 	t.Run("bad requests are refused", func(t *testing.T) {
 		url := listeningProxy(t, d, "--", self, "mcp-server", t.TempDir())
 		for header, want := range map[string]int{"Origin": 403, "Mcp-Session-Id": 404, "Other": 400} {
@@ -175,4 +194,11 @@ func TestMCPOverHTTP(t *testing.T) {
 			}
 		}
 	})
+}
+
+type slowHost struct{ cepdtest.Output }
+
+func (h *slowHost) Write(p []byte) (int, error) {
+	time.Sleep(20 * time.Millisecond)
+	return h.Output.Write(p)
 }
