@@ -1,6 +1,7 @@
 package core
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -76,6 +77,16 @@ func TestATargetThatNoCallHasIsReportedOnce(t *testing.T) {
 	}
 	const want = `the tool "mail" has "recipent" among its targets, but none of its 20 calls had that argument; did you mean "recipient"?`
 	if reports = append(reports, watch.Rest()...); len(reports) != 1 || reports[0] != want {
+		t.Errorf("the reports are %q", reports)
+	}
+}
+
+func TestAnUnusedTargetMayBeOptional(t *testing.T) {
+	h := start(t, `tools: [{match: mail, targets: [to, cc]}]`)
+	var watch rule.TargetWatch
+	watch.See(h.engine.Patterns().Rules().Catalogue, h.send(`"tool":"mail","args":{"to":"a","body":"b"}`, "").Event)
+	const want = "; that is fine if it is optional (the other arguments were body)"
+	if reports := watch.Rest(); len(reports) != 1 || !strings.HasSuffix(reports[0], want) {
 		t.Errorf("the reports are %q", reports)
 	}
 }

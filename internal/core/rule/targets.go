@@ -62,10 +62,22 @@ func (w *TargetWatch) Rest() (reports []string) {
 func (t *watchedTool) report(tool string) (reports []string) {
 	for _, name := range t.unseen {
 		reports = append(reports, fmt.Sprintf("the tool %q has %q among its targets, but none of its %d calls had that argument%s",
-			tool, name, t.calls, suggest.OrList(name, t.arguments)))
+			tool, name, t.calls, t.advice(name)))
 	}
 	t.unseen = nil
 	return reports
+}
+
+// advice offers no other argument in place of a name that may merely be optional.
+func (t *watchedTool) advice(name string) string {
+	if hint := suggest.Hint(name, t.arguments); hint != "" {
+		return hint
+	}
+	const harmless = "; that is fine if it is optional"
+	if len(t.arguments) == 0 {
+		return harmless
+	}
+	return harmless + " (the other arguments were " + strings.Join(t.arguments, ", ") + ")"
 }
 
 // ownTargets returns the target names that users gave a tool.
